@@ -27,7 +27,7 @@ func TestLoop(t *testing.T) {
 		if len(evictions) != 3 || evictions[1] > 35*second {
 			v.Fatalf("evicted at %v, want three times and twice within 35s", evictions)
 		}
-		if !near(evictions[0], calmBeforeLoop+10*second, slack) {
+		if !near(evictions[0], calmBeforeLoop+10*second) {
 			v.Errorf("first evicted at %v, want one limit after the burst", evictions[0])
 		}
 		ids := map[string]bool{}
@@ -38,10 +38,10 @@ func TestLoop(t *testing.T) {
 				v.Errorf("generation %d has %+v, want the same client under a new id", joined.Generation, m)
 			}
 			ids[m.MemberID] = true
-			if i > 0 && !near(left.at-joined.at, 10*second, slack) {
+			if i > 0 && !near(left.at-joined.at, 10*second) {
 				v.Errorf("generation %d lasted %v, want the limit", joined.Generation, left.at-joined.at)
 			}
-			if i > 2 && !near(joined.at-h.generations[i-2].at, 17*second, slack) {
+			if i > 2 && !near(joined.at-h.generations[i-2].at, 17*second) {
 				v.Errorf("the loop took %v, want a batch of 14s and Kafka's delay of 3s", joined.at-h.generations[i-2].at)
 			}
 		}
@@ -72,7 +72,7 @@ func TestBurstThenTune(t *testing.T) {
 				v.until(45 * second)
 				looping := v.history(LatentGroup)
 				evictions, stuck := looping.emptied(), looping.lastCommit()
-				if len(evictions) != 2 || !near(evictions[0], 20*second, slack) || stuck.at > 10*second+slack {
+				if len(evictions) != 2 || !near(evictions[0], 20*second) || stuck.at > 10*second+slack {
 					v.Fatalf("evicted at %v and last committed at %v, want a loop from the burst on", evictions, stuck.at)
 				}
 
@@ -108,7 +108,7 @@ func TestRedeployIsClean(t *testing.T) {
 		v.until(25 * second)
 
 		h := v.history(LoopingGroup)
-		if got := h.emptied(); len(got) != 1 || !near(got[0], 8*second, slack) {
+		if got := h.emptied(); len(got) != 1 || !near(got[0], 8*second) {
 			v.Fatalf("the group emptied at %v, want only at the change of settings", got)
 		}
 		if !slices.ContainsFunc(h.commits, func(c commit) bool { return c.at == h.emptied()[0] }) {

@@ -133,4 +133,4 @@ func (h history) emptied() (times []time.Duration) {
 func (h history) lastCommit() commit         { return h.commits[len(h.commits)-1] }
 func (h history) lastGeneration() generation { return h.generations[len(h.generations)-1] }
 
-func near(got, want, tolerance time.Duration) bool { return (got - want).Abs() <= tolerance }
+func near(got, want time.Duration) bool { return (got - want).Abs() <= slack }
