@@ -1,0 +1,185 @@
+// Package finding says what Foghorn has to tell: a finding, its codes, and the
+// arithmetic and wording of advice.
+package finding
+
+import (
+	"cmp"
+	"time"
+)
+
+// Code names a kind of finding. Codes are stable, and docs/findings.md explains each.
+type Code string
+
+// Findings about groups.
+const (
+	EvictionLoop     Code = "eviction-loop"
+	HandlerHung      Code = "handler-hung"
+	RestartLoop      Code = "restart-loop"
+	Evicted          Code = "evicted"
+	NearPollLimit    Code = "near-poll-limit"
+	LatentOverrun    Code = "latent-overrun"
+	PartitionStalled Code = "partition-stalled"
+	NoConsumers      Code = "no-consumers"
+	FallingBehind    Code = "falling-behind"
+	LagExceeded      Code = "lag-exceeded"
+	RebalanceStuck   Code = "rebalance-stuck"
+	RebalanceStorm   Code = "rebalance-storm"
+	RetentionRisk    Code = "retention-risk"
+	RecordsLost      Code = "records-lost"
+	Rewound          Code = "rewound"
+	Abandoned        Code = "abandoned"
+)
+
+// Findings about the cluster.
+const (
+	OpenTransaction   Code = "open-transaction"
+	PartitionOffline  Code = "partition-offline"
+	UnderMinISR       Code = "under-min-isr"
+	BrokerUnreachable Code = "broker-unreachable"
+	UnderReplicated   Code = "under-replicated"
+	DiskFilling       Code = "disk-filling"
+	LimitedAccess     Code = "limited-access"
+)
+
+// Codes lists what can be found on a cluster, with the most telling first.
+var Codes = []Code{
+	EvictionLoop, HandlerHung, RestartLoop, BrokerUnreachable, PartitionOffline, UnderMinISR, RecordsLost,
+	Evicted, NearPollLimit, LatentOverrun, PartitionStalled, NoConsumers, FallingBehind, LagExceeded,
+	RebalanceStuck, RebalanceStorm, RetentionRisk, OpenTransaction, UnderReplicated, DiskFilling,
+	Rewound, Abandoned, LimitedAccess,
+}
+
+// Severity says how soon someone should act. A notice alerts nobody.
+type Severity string
+
+// The severities.
+const (
+	Notice   Severity = "notice"
+	Warning  Severity = "warning"
+	Critical Severity = "critical"
+)
+
+// Rank orders severities: 0 for none, then 1 to 3.
+func (s Severity) Rank() int {
+	switch s {
+	case Notice:
+		return 1
+	case Warning:
+		return 2
+	case Critical:
+		return 3
+	}
+	return 0
+}
+
+// Confidence says how sure a finding is.
+type Confidence string
+
+// The degrees of confidence.
+const (
+	Certain Confidence = "certain" // seen directly, or nothing else would look the same
+	Likely  Confidence = "likely"  // inferred, and something else could look the same
+	Assumed Confidence = "assumed" // true if a default setting is in force
+)
+
+// A Finding is one cause of trouble. Its sentences mark names and settings with backticks.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Cluster  string   `json:"cluster,omitempty"`
+	Group    string   `json:"group,omitempty"`
+	Topic    string   `json:"topic,omitempty"`
+	Subject  string   `json:"subject,omitempty"` // what else it is about: a broker, a disk, a right
+
+	Summary     string     `json:"summary"`
+	Confidence  Confidence `json:"confidence"`
+	Evidence    []string   `json:"evidence,omitempty"`
+	Consequence string     `json:"consequence,omitempty"`
+	Steps       []Step     `json:"steps,omitempty"`
+	Since       time.Time  `json:"since,omitzero"`
+	Seen        time.Time  `json:"-"` // when its cause was last seen, if it is reported for longer
+	Facts       Facts      `json:"facts"`
+}
+
+// A Step is one thing to do.
+type Step struct {
+	Text  string `json:"text"`
+	Paste string `json:"paste,omitempty"` // lines to copy as they are
+}
+
+// Facts are a finding's figures, for programs. What is not known is left out.
+type Facts struct {
+	Evictions             int      `json:"evictions,omitempty"`
+	Restarts              int      `json:"restarts,omitempty"`
+	PollLimitMs           int64    `json:"poll_limit_ms,omitempty"`
+	PollLimitSource       string   `json:"poll_limit_source,omitempty"`
+	BatchMs               int64    `json:"batch_ms,omitempty"`
+	RecordMs              float64  `json:"record_ms,omitempty"`
+	MaxPollRecords        int      `json:"max_poll_records,omitempty"`
+	MaxPollRecordsSource  string   `json:"max_poll_records_source,omitempty"`
+	LargestBatch          int      `json:"largest_batch,omitempty"`
+	LongestPauseMs        int64    `json:"longest_pause_ms,omitempty"`
+	SafeMaxPollRecords    int      `json:"safe_max_poll_records,omitempty"`
+	SafeMaxPollIntervalMs int64    `json:"safe_max_poll_interval_ms,omitempty"`
+	Client                string   `json:"client,omitempty"`
+	Members               []string `json:"members,omitempty"`
+	Hosts                 []string `json:"hosts,omitempty"`
+	Topic                 string   `json:"topic,omitempty"`
+	Partition             *int32   `json:"partition,omitempty"`
+	Offset                *int64   `json:"offset,omitempty"`
+	Partitions            int      `json:"partitions,omitempty"`
+	Records               int64    `json:"records,omitempty"`
+	LagMs                 int64    `json:"lag_ms,omitempty"`
+	TimeLeftMs            int64    `json:"time_left_ms,omitempty"`
+}
+
+// A Key tells a finding from all others, for as long as it is open.
+type Key struct {
+	Code                           Code
+	Cluster, Group, Topic, Subject string
+}
+
+// Key returns the finding's key.
+func (f *Finding) Key() Key { return Key{f.Code, f.Cluster, f.Group, f.Topic, f.Subject} }
+
+var codeOrder = func() map[Code]int {
+	order := make(map[Code]int)
+	for i, code := range Codes {
+		order[code] = i - len(Codes) // other codes come after these
+	}
+	return order
+}()
+
+// Compare puts the worst first.
+func Compare(a, b Finding) int {
+	if c := cmp.Or(b.Severity.Rank()-a.Severity.Rank(), codeOrder[a.Code]-codeOrder[b.Code]); c != 0 {
+		return c
+	}
+	return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Subject, b.Subject))
+}
+
+// Worst returns the highest severity among findings, or "".
+func Worst(findings []Finding) Severity {
+	var worst Severity
+	for i := range findings {
+		if s := findings[i].Severity; s.Rank() > worst.Rank() {
+			worst = s
+		}
+	}
+	return worst
+}
+
+// A Check is one question that was asked, so that calm is evidence too.
+type Check struct {
+	Status Status `json:"status"`
+	Text   string `json:"text"`
+}
+
+// Status is the outcome of a check that raised no finding.
+type Status string
+
+// The outcomes.
+const (
+	Fine      Status = "fine"
+	Unchecked Status = "unchecked"
+)

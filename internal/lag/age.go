@@ -1,0 +1,100 @@
+package lag
+
+import (
+	"math"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+)
+
+const maxStamps = 24
+
+// written dates the record at an offset. Samples date those written since
+// Foghorn started. Older ones are found by bisection: a broker will say which
+// record is the first after any given time. exact is false while more answers
+// would improve the date.
+func (b *Book) written(tp cluster.TopicPartition, offset int64) (at time.Time, exact bool) {
+	p, now := b.partition(tp), b.snapshot.Time
+	if p == nil || len(p.ends) == 0 {
+		return time.Time{}, false
+	}
+	if at, ok := p.ends.when(offset); ok {
+		return at, true
+	}
+
+	// The record is no older than from, and older than to.
+	var from time.Time
+	to := time.UnixMilli(p.ends[0].first)
+	for _, s := range p.stamps {
+		switch {
+		case s.Offset == offset:
+			return earlier(s.Time, now), true
+		case s.Offset > offset || s.Offset < 0:
+			to = earlier(to, s.Asked)
+		case s.Time.After(from):
+			from = s.Time
+		}
+	}
+	if to.UnixMilli() <= 0 {
+		return time.Time{}, true // its records carry no time
+	}
+	if from.IsZero() {
+		b.want(tp, p, time.UnixMilli(0))
+		return time.Time{}, false
+	}
+	oldest, youngest := now.Sub(from), max(now.Sub(to), 0)
+	middle := now.Add(-time.Duration(math.Sqrt(float64(max(oldest, 0))) * math.Sqrt(float64(max(youngest, min(time.Second, oldest/2), 0)))))
+	if width := oldest - youngest; width > youngest/25+time.Second {
+		b.want(tp, p, middle)
+		if width > youngest/3+time.Second {
+			return time.Time{}, false
+		}
+		return middle, false
+	}
+	return middle, true
+}
+
+// want notes a question for the next round, which has room for one a partition.
+func (b *Book) want(tp cluster.TopicPartition, p *partition, at time.Time) {
+	if _, taken := b.wanted[tp]; taken || b.snapshot.Time.Sub(p.failedAt) < time.Minute {
+		return
+	}
+	if b.wanted == nil {
+		b.wanted = make(map[cluster.TopicPartition]time.Time)
+	}
+	b.wanted[tp] = at.Truncate(time.Millisecond)
+}
+
+// Questions returns what the groups measured since the last call would like
+// asked of the brokers.
+func (b *Book) Questions() map[cluster.TopicPartition]time.Time {
+	wanted := b.wanted
+	b.wanted = nil
+	return wanted
+}
+
+// Answer takes the brokers' answers to those questions.
+func (b *Book) Answer(questions map[cluster.TopicPartition]time.Time, stamps []cluster.Stamp) {
+	for tp := range questions {
+		if p := b.partition(tp); p != nil {
+			p.failedAt = b.snapshot.Time
+		}
+	}
+	for _, s := range stamps {
+		p := b.partition(s.TopicPartition)
+		if p == nil {
+			continue
+		}
+		if len(p.stamps) == maxStamps {
+			p.stamps = append(p.stamps[:0], p.stamps[1:]...)
+		}
+		p.stamps, p.failedAt = append(p.stamps, s), time.Time{}
+	}
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

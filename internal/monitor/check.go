@@ -1,0 +1,54 @@
+package monitor
+
+import (
+	"context"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/offsetlog"
+)
+
+// CheckOptions bound a single check.
+type CheckOptions struct {
+	Deadline time.Duration // for reading history
+	Watch    time.Duration // how long to go on sampling
+	// Progress is told what is going on, and the share of it that is done.
+	Progress func(doing string, done float64)
+}
+
+// Check judges the cluster once, from its history and what happens during the
+// watch. If ctx ends early, it returns what it has.
+func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
+	ctx, cancel := context.WithCancel(ctx)
+	defer m.close()
+	defer cancel()
+	progress := opts.Progress
+	if progress == nil {
+		progress = func(string, float64) {}
+	}
+
+	began := time.Now()
+	progress("Connecting", 0)
+	if !m.refresh(ctx) {
+		v, _ := m.View()
+		return v
+	}
+	m.settle(ctx, time.Now().Add(opts.Deadline), func(c offsetlog.Coverage) {
+		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
+	})
+	// History has moved on since the first sample, and must be judged against a newer one.
+	if time.Since(began) < time.Second || !m.refresh(ctx) && ctx.Err() != nil {
+		m.judge(began)
+	}
+
+	end := began.Add(opts.Watch)
+	for next := time.Now(); ctx.Err() == nil && time.Now().Before(end); {
+		next = next.Add(m.cluster.Interval)
+		for ctx.Err() == nil && time.Now().Before(next) && time.Now().Before(end) {
+			progress("Watching", float64(time.Since(began))/float64(opts.Watch))
+			time.Sleep(min(100*time.Millisecond, time.Until(next)))
+		}
+		m.refresh(ctx)
+	}
+	v, _ := m.View()
+	return v
+}

@@ -1,0 +1,222 @@
+// Package monitor runs the loop. It owns all of a cluster's mutable state, and
+// publishes an immutable view, so that no page or scrape waits for a broker.
+package monitor
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/kafka"
+	"github.com/foghorn/foghorn/internal/offsetlog"
+)
+
+// A Cluster says what to watch, and how.
+type Cluster struct {
+	Name  string
+	Kafka kafka.Options
+
+	// Only, if set, narrows the watch to these groups, and to their partitions
+	// of the offsets topic.
+	Only     []string
+	Settings func(group string) cluster.GroupSettings // may be nil
+
+	Interval          time.Duration
+	OldBytesPerSecond int
+}
+
+func (c *Cluster) watches(group string) bool {
+	if len(c.Only) > 0 {
+		return slices.Contains(c.Only, group)
+	}
+	return c.Kafka.Groups == nil || c.Kafka.Groups(group)
+}
+
+func (c *Cluster) settings(group string) cluster.GroupSettings {
+	if c.Settings == nil {
+		return cluster.GroupSettings{}
+	}
+	return c.Settings(group)
+}
+
+// A Monitor watches one cluster.
+type Monitor struct {
+	cluster Cluster
+	client  *kafka.Client
+	reader  *offsetlog.Reader
+	log     *slog.Logger
+
+	mu    sync.Mutex // the reader's workers and the loop share the state
+	state *State
+
+	published atomic.Pointer[published]
+}
+
+// published is a view, and a signal for when there is a newer one.
+type published struct {
+	view     *View
+	replaced chan struct{}
+}
+
+// New returns a monitor that does nothing until Run or Check is called.
+func New(c Cluster, log *slog.Logger) (*Monitor, error) {
+	opts := c.Kafka
+	opts.Groups = c.watches
+	client, err := kafka.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	m := &Monitor{cluster: c, client: client, state: NewState(c), log: log.With("cluster", c.Name)}
+	m.reader = offsetlog.NewReader(offsetlog.Options{Request: client.Request, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond})
+	m.published.Store(&published{&View{Name: c.Name, Interval: c.Interval}, make(chan struct{})})
+	return m, nil
+}
+
+// View returns the latest view, and a channel that closes when there is a newer one.
+func (m *Monitor) View() (*View, <-chan struct{}) {
+	p := m.published.Load()
+	return p.view, p.replaced
+}
+
+func (m *Monitor) publish(v *View, began time.Time) {
+	v.Interval, v.Took = m.cluster.Interval, time.Since(began)
+	old := m.published.Swap(&published{v, make(chan struct{})})
+	close(old.replaced)
+	if v.Problem != old.view.Problem {
+		if v.Problem != "" {
+			m.log.Error("cannot reach the cluster", "problem", v.Problem)
+		} else {
+			m.log.Info("reached the cluster again")
+		}
+	}
+}
+
+// Run refreshes the view until ctx ends.
+func (m *Monitor) Run(ctx context.Context) {
+	defer m.close()
+	ticker := time.NewTicker(m.cluster.Interval)
+	defer ticker.Stop()
+	for settled := false; ; {
+		if m.refresh(ctx) && !settled {
+			// The first view has the lag. Ages and history follow as soon as they are in.
+			began := time.Now()
+			m.settle(ctx, began.Add(m.cluster.Interval*3/4), nil)
+			m.judge(began)
+			settled = true
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (m *Monitor) close() {
+	m.reader.Wait()
+	m.client.Close()
+}
+
+// refresh samples the cluster and publishes a view. It reports whether any broker answered.
+func (m *Monitor) refresh(ctx context.Context) bool {
+	began := time.Now()
+	snapshot, err := m.client.Sample(ctx)
+	if ctx.Err() != nil {
+		return false
+	}
+	m.mu.Lock()
+	if err != nil {
+		v := m.state.Fail(err.Error(), time.Now())
+		m.mu.Unlock()
+		m.publish(v, began)
+		return false
+	}
+	first := m.state.snapshot == nil
+	m.state.Observe(snapshot)
+	m.mu.Unlock()
+
+	if first {
+		// Trackers learn today's members before the replay credits commits to them.
+		m.judge(began)
+		m.reader.Update(ctx, snapshot)
+		return true
+	}
+	m.reader.Update(ctx, snapshot)
+	// Two rounds keep a refresh within ten requests to each broker.
+	for range 2 {
+		if !m.dateRecords(ctx) {
+			break
+		}
+	}
+	m.judge(began)
+	return true
+}
+
+func (m *Monitor) judge(began time.Time) {
+	coverage := m.reader.Coverage(time.Now())
+	m.mu.Lock()
+	v := m.state.Judge(coverage)
+	m.mu.Unlock()
+	m.publish(v, began)
+}
+
+// dateRecords asks one round of questions about the age of unread records. It
+// reports whether there were any.
+func (m *Monitor) dateRecords(ctx context.Context) bool {
+	m.mu.Lock()
+	questions := m.state.book.Questions()
+	m.mu.Unlock()
+	if len(questions) == 0 {
+		return false
+	}
+	stamps := m.client.Stamps(ctx, questions)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.state.book.Answer(questions, stamps)
+	m.state.Measure()
+	return true
+}
+
+// settle dates the backlog and waits for the replay, until both are done or the deadline.
+func (m *Monitor) settle(ctx context.Context, deadline time.Time, progress func(offsetlog.Coverage)) {
+	const mostRounds = 48
+	for rounds := 0; ctx.Err() == nil && time.Now().Before(deadline); {
+		coverage := m.reader.Coverage(time.Now())
+		if progress != nil {
+			progress(coverage)
+		}
+		if rounds < mostRounds && m.dateRecords(ctx) {
+			rounds++
+			continue
+		}
+		if coverage.Complete() {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// sink passes the reader's events to the state, under the lock.
+type sink struct{ *Monitor }
+
+func (s sink) Apply(e *cluster.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.Apply(e)
+}
+
+func (s sink) Recall(e *cluster.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.Recall(e)
+}
+
+func (s sink) WantsOlder(partition int32, partitions int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.WantsOlder(partition, partitions)
+}

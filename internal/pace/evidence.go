@@ -1,0 +1,166 @@
+package pace
+
+import (
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+)
+
+// evidence is a group's recent gaps, and what has been concluded from them.
+type evidence struct {
+	gaps          []Gap     // those that took records, oldest first
+	long          []Gap     // those of half a limit or more
+	idle          []float32 // the lengths of those that took none
+	lastIdle      time.Time
+	transactional bool
+	restored      time.Time // gaps up to here came from Memory, and are not taken again
+
+	tokens  float64
+	tokenAt time.Time
+
+	newcomer  time.Time // when a new process last joined
+	outlasted time.Time // when a member last proved that its batches fit
+
+	fresh    int // gaps since the last conclusion
+	fittedAt time.Time
+	style    Style
+	record   Range
+	ceiling  ceiling
+}
+
+// admit decides whether the gap that begins now will be kept.
+func (ev *evidence) admit(now time.Time) bool {
+	if now.After(ev.tokenAt) {
+		ev.tokens = min(ev.tokens+keptPerSecond*now.Sub(ev.tokenAt).Seconds(), keptAtOnce)
+		ev.tokenAt = now
+	}
+	if ev.tokens < 1 {
+		return false
+	}
+	ev.tokens--
+	return true
+}
+
+func (ev *evidence) add(g Gap) {
+	if g.end().After(ev.restored) {
+		if g.is(blind) && len(ev.gaps) == maxGaps && !ev.gaps[0].is(blind) {
+			return // history read after a restart must not displace what was watched
+		}
+		ev.gaps = keepLast(ev.gaps, g, maxGaps)
+		ev.fresh++
+	}
+}
+
+func (ev *evidence) dropPresumed() {
+	isPresumed := func(g Gap) bool { return g.is(presumed) }
+	ev.gaps, ev.long = slices.DeleteFunc(ev.gaps, isPresumed), slices.DeleteFunc(ev.long, isPresumed)
+}
+
+func (ev *evidence) noteNewcomer(now time.Time) { ev.newcomer = latest(ev.newcomer, now) }
+
+// repeats reports whether members commit even when they have nothing new.
+func (ev *evidence) repeats() bool { return len(ev.idle) >= 3 && ev.style.Kind == OnTimer }
+
+// conclude brings the style, time per record and ceiling up to date. The fit
+// is the dearest thing that a tracker does, so it waits for enough news.
+func (ev *evidence) conclude(client cluster.Client, now time.Time) {
+	due := ev.fresh > len(ev.gaps)/12 || ev.fresh > 0 && now.Sub(ev.fittedAt) > time.Minute
+	if !due && (ev.style.Kind != "" || len(ev.idle) == 0) {
+		return
+	}
+	ev.fresh, ev.fittedAt = 0, now
+	if n := len(ev.gaps); n >= recentGaps && ev.lastIdle.Before(ev.gaps[0].end()) {
+		ev.idle = nil // a release may have changed the way it commits
+	}
+	ev.style = ev.findStyle(client)
+	if ev.style.Kind == "" && !slices.ContainsFunc(ev.gaps, func(g Gap) bool { return g.is(leftover) }) {
+		ev.record = Range{}
+		return
+	}
+	ev.record = ev.estimate(client)
+	ev.ceiling.update(ev.gaps, ev.style)
+}
+
+// recentGaps is how many gaps speak for the present.
+const recentGaps = 32
+
+// estimate fits the time per record to the gaps, and then tests the fit
+// against the two things that would make it overstate a full batch.
+func (ev *evidence) estimate(client cluster.Client) Range {
+	model := ev.model(client)
+	all := model.fit(ev.gaps)
+	if all.Low == 0 {
+		return all
+	}
+
+	// A faster release: the latest gaps alone rule the estimate out.
+	recent := ev.gaps[max(len(ev.gaps)-recentGaps, 0):]
+	if i := slices.IndexFunc(recent, func(g Gap) bool { return g.end().After(ev.newcomer) }); i > 0 && len(recent)-i >= 6 {
+		recent = recent[i:]
+	}
+	if len(recent) < len(ev.gaps) {
+		if now := model.fit(recent); now.High > 0 && now.High < all.Low*3/4 {
+			ev.gaps = slices.Delete(ev.gaps, 0, len(ev.gaps)-len(recent))
+			return now
+		}
+	}
+
+	// A cost for each batch, such as a bulk insert: larger ones take less a record.
+	sizes := make([]float32, len(ev.gaps))
+	for i, g := range ev.gaps {
+		sizes[i] = g.Records
+	}
+	usual := quantile(sizes, 0.5)
+	large := slices.DeleteFunc(slices.Clone(ev.gaps), func(g Gap) bool { return g.Records < 2*usual })
+	if len(large) >= 3 {
+		if bulk := model.fit(large); bulk.High > 0 && bulk.High < all.Best*2/3 {
+			return Range{High: bulk.High}
+		}
+	}
+	return all
+}
+
+// quantile sorts values, and returns the one that a share q of them lie below.
+func quantile(values []float32, q float64) float32 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[min(int(q*float64(len(values))), len(values)-1)]
+}
+
+// Memory is what a tracker has learned that the offsets topic cannot tell it
+// again. It is what outlives a restart.
+type Memory struct {
+	Gaps         []Gap
+	Ceiling      int
+	CeilingAt    time.Time
+	Outlasted    time.Time
+	LongestAway  time.Duration
+	Evictions    int
+	LastEviction time.Time
+}
+
+// Memory returns a copy of what is worth keeping.
+func (t *Tracker) Memory() Memory {
+	ev := &t.evidence
+	return Memory{
+		Gaps:    slices.DeleteFunc(slices.Clone(ev.gaps), func(g Gap) bool { return g.is(blind) && !g.is(leftover) }),
+		Ceiling: ev.ceiling.records, CeilingAt: ev.ceiling.seen, Outlasted: ev.outlasted,
+		LongestAway: t.longestAway,
+		Evictions:   t.count.total, LastEviction: t.count.through,
+	}
+}
+
+// Restore gives a new tracker an earlier one's memory.
+func (t *Tracker) Restore(m Memory) {
+	ev := &t.evidence
+	ev.gaps = slices.Clone(m.Gaps[max(len(m.Gaps)-maxGaps, 0):])
+	if n := len(ev.gaps); n > 0 {
+		ev.restored, ev.fresh = ev.gaps[n-1].end(), maxGaps
+	}
+	ev.ceiling, ev.outlasted = ceiling{m.Ceiling, m.CeilingAt}, m.Outlasted
+	t.longestAway = m.LongestAway
+	t.count = (&counter{total: m.Evictions, through: m.LastEviction}).restart()
+}
