@@ -196,8 +196,8 @@ func (r *Remote) post(ctx context.Context, endpoint, form string) (reply, error)
 		if err != nil {
 			return rep, r.connectionError(ctx, err, rep.elsewhere)
 		}
-		next, err := resp.Location()
-		if err != nil || resp.StatusCode/100 != 3 {
+		next, _ := resp.Location()
+		if next == nil || resp.StatusCode/100 != 3 {
 			wait, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
 			rep.status, rep.contentType, rep.retryAfter = resp.StatusCode, resp.Header.Get("Content-Type"), time.Duration(wait)*time.Second
 			return rep, nil

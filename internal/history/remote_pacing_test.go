@@ -50,7 +50,7 @@ func TestViewersShareAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := remoteOver(t, func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(time.Second)
-			io.WriteString(w, oneSample)
+			_, _ = io.WriteString(w, oneSample)
 		})
 		// The first viewer leaves before the answer, which the others still get.
 		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
@@ -81,7 +81,7 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := remoteOver(t, func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(10 * time.Second)
-			io.WriteString(w, oneSample)
+			_, _ = io.WriteString(w, oneSample)
 		})
 		var busy atomic.Int32
 		together(20, func(i int) {
@@ -110,7 +110,7 @@ func TestFailuresBackOff(t *testing.T) {
 		r, requests := remoteOver(t, func(w http.ResponseWriter, r *http.Request) {
 			time.Sleep(10 * time.Millisecond)
 			if up.Load() {
-				io.WriteString(w, oneSample)
+				_, _ = io.WriteString(w, oneSample)
 			} else {
 				answer(503, "starting")(w, r)
 			}
@@ -156,7 +156,7 @@ func TestOneBadQueryStopsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, requests := remoteOver(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.FormValue("query") == "lag" {
-				io.WriteString(w, oneSample)
+				_, _ = io.WriteString(w, oneSample)
 			} else {
 				answer(400, `{"status":"error","error":"parse error"}`)(w, r)
 			}

@@ -29,7 +29,7 @@ const oneSample = `{"status":"success","data":{"resultType":"vector","result":[{
 func answer(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -66,7 +66,7 @@ func TestAddressForms(t *testing.T) {
 		"prom:9090":                             "http://prom:9090",
 		"prom:443/":                             "https://prom:443",
 		"[::1]:9090":                            "http://[::1]:9090",
-		" \"HTTP://prom:9090/api/v1/\"\r\n":     "http://prom:9090",
+		"\t\"HTTP://prom:9090/api/v1/\"\r\n":    "http://prom:9090",
 		"http://prom:9090//api/v1/query?query=": "http://prom:9090",
 		"http://prom:9090/graph#top":            "http://prom:9090",
 		"https://me:p@ss@mimir/prometheus/":     "https://mimir/prometheus",
@@ -108,7 +108,7 @@ func TestRequestAndReply(t *testing.T) {
 			t.Error(err)
 		}
 		got = r
-		io.WriteString(w, `{"status":"success","warnings":["store b\u001b is\ndown"],"isPartial":true,"data":{"resultType":"matrix","result":[
+		_, _ = io.WriteString(w, `{"status":"success","warnings":["store b\u001b is\ndown"],"isPartial":true,"data":{"resultType":"matrix","result":[
 			{"metric":{"group":"a"},"values":[[1772366400,"5e9"],[1772366460.5,"NaN"],[1772366520,"+Inf"]]},{"metric":{},"histograms":[]}]}}`)
 	})
 	r := newRemote(t, RemoteConfig{
@@ -247,7 +247,7 @@ func TestRedirects(t *testing.T) {
 			if r.URL.Path != "/moved" {
 				redirect("/moved")(w, r)
 			} else if r.PostFormValue("query") == "lag" && r.Header.Get("Authorization") == "Bearer hunter2" {
-				io.WriteString(w, oneSample)
+				_, _ = io.WriteString(w, oneSample)
 			}
 		})))
 	})
@@ -257,9 +257,9 @@ func TestRedirects(t *testing.T) {
 				t.Errorf("sent on: %s", sent)
 			}
 			if r.URL.Path == "/open" {
-				io.WriteString(w, oneSample)
+				_, _ = io.WriteString(w, oneSample)
 			} else {
-				io.WriteString(w, "<html>Sign in</html>")
+				_, _ = io.WriteString(w, "<html>Sign in</html>")
 			}
 		})
 		wantAnswer(t, config(serve(t, redirect(other+"/open"))+"?key=hunter2"))

@@ -115,7 +115,8 @@ func TestFullDisk(t *testing.T) {
 
 	t.Log("The disk fills in the middle of a record")
 	limitFiles(2*32*1024 - 1) // at the end of a page of the log, so that the record stays torn
-	for next() == nil {
+	for err := next(); err == nil; {
+		err = next()
 	}
 	wantError(t, s.Status().Err, Disk, "no room")
 	s.upkeep(t.Context())
