@@ -19,8 +19,8 @@ const (
 // A Group is a group as the admin API shows it.
 type Group struct {
 	Name        string
-	Type        GroupType
-	Protocol    string // "consumer", "connect" and so on; empty where clients assign partitions themselves
+	Type        GroupType // empty if the group is known only from Prometheus
+	Protocol    string    // "consumer", "connect" and so on; empty where clients assign partitions themselves
 	State       string
 	Coordinator int32
 	Members     []Member

@@ -235,6 +235,9 @@ func (j *judge) moreThroughput() []finding.Step {
 		}
 	}
 	faster := finding.Step{Text: "Make the handler faster, or handle several records at a time."}
+	if j.Problem != "" {
+		return []finding.Step{faster}
+	}
 	if members := len(j.Members); members < partitions {
 		return []finding.Step{{Text: fmt.Sprintf("Add members: it has %s for %s.", words.Number(members), words.Count(partitions, "partition"))}, faster}
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -25,6 +26,11 @@ func (cs *checks) unchecked(format string, args ...any) {
 	*cs = append(*cs, finding.Check{Status: finding.Unchecked, Text: fmt.Sprintf(format, args...)})
 }
 
+// sort puts what is fine first.
+func (cs checks) sort() {
+	slices.SortStableFunc(cs, func(a, b finding.Check) int { return cmp.Compare(a.Status, b.Status) })
+}
+
 // Checks says what was found fine and what could not be checked, given the
 // findings and how long the cluster has been watched.
 func (c *Cluster) Checks(findings []finding.Finding, now time.Time, watched time.Duration) []finding.Check {
@@ -32,7 +38,7 @@ func (c *Cluster) Checks(findings []finding.Finding, now time.Time, watched time
 	c.checkBrokers(&cs, findings)
 	c.checkGroups(&cs, findings, watched)
 	c.checkLog(&cs, now)
-	slices.SortStableFunc(cs, func(a, b finding.Check) int { return len(a.Status) - len(b.Status) })
+	cs.sort()
 	return cs
 }
 

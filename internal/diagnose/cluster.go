@@ -55,6 +55,17 @@ func (c *Cluster) Judge(now time.Time) []finding.Finding {
 	return findings
 }
 
+// These are said whether the brokers or Prometheus showed the fault.
+const (
+	offlineConsequence  = "They can be neither written nor read, and their lag is unknown."
+	offlineStep         = "Bring back a broker that was in sync. An unclean election would also restore them, at the price of losing records."
+	refusingConsequence = "Producers with `acks=all` are refused."
+	refusingStep        = "Bring the missing replicas back: check their brokers' logs, disks and network."
+	shortConsequence    = "One more failure could stop writes or lose records."
+	shortStep           = "Unless a reassignment is under way, check the logs, disks and network of the brokers that are behind."
+	downConsequence     = "The other replicas carry its load, with one copy fewer."
+)
+
 // A tally gathers partitions for one finding.
 type tally struct {
 	partitions int
@@ -141,17 +152,13 @@ func (c *Cluster) replication(now time.Time) (findings []finding.Finding) {
 		findings = append(findings, brokerUnreachable(id, listed[id], held, c.Silent[id]))
 	}
 	if offline.partitions > 0 {
-		findings = append(findings, offline.finding(finding.PartitionOffline, finding.Critical, "offline",
-			"They can be neither written nor read, and their lag is unknown.",
-			"Bring back a broker that was in sync. An unclean election would also restore them, at the price of losing records."))
+		findings = append(findings, offline.finding(finding.PartitionOffline, finding.Critical, "offline", offlineConsequence, offlineStep))
 	}
 	if refusing.partitions > 0 {
-		findings = append(findings, refusing.finding(finding.UnderMinISR, finding.Critical, "below `min.insync.replicas`",
-			"Producers with `acks=all` are refused.", "Bring the missing replicas back: check those brokers' logs, disks and network."))
+		findings = append(findings, refusing.finding(finding.UnderMinISR, finding.Critical, "below `min.insync.replicas`", refusingConsequence, refusingStep))
 	}
 	if short.partitions > 0 && now.Sub(c.ShortSince) >= shortAfter {
-		findings = append(findings, short.finding(finding.UnderReplicated, finding.Warning, "short of a replica",
-			"One more failure could stop writes or lose records.", "Unless a reassignment is under way, check those brokers' logs, disks and network."))
+		findings = append(findings, short.finding(finding.UnderReplicated, finding.Warning, "short of a replica", shortConsequence, shortStep))
 	}
 	return findings
 }
@@ -161,7 +168,7 @@ func brokerUnreachable(id int32, listed *cluster.Broker, held *tally, since time
 		Code: finding.BrokerUnreachable, Severity: finding.Critical, Confidence: finding.Certain,
 		Subject: fmt.Sprint("broker ", id), Since: since,
 		Summary:     fmt.Sprintf("Broker %d is down: the cluster no longer lists it.", id),
-		Consequence: "The other replicas carry its load, with one copy fewer.",
+		Consequence: downConsequence,
 		Steps:       []finding.Step{{Text: "Start it again. If it is gone for good, reassign its partitions."}},
 		Facts:       finding.Facts{Partitions: held.partitions},
 	}

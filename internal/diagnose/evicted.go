@@ -180,7 +180,7 @@ func (j *judge) explainBudget(f *finding.Finding, b finding.Budget, last *pace.D
 	} else if usual.Best > 0 {
 		f.Evidence = append(f.Evidence, j.paceSeen())
 	}
-	f.Evidence = append(f.Evidence, j.doubts()...)
+	f.Evidence = slices.Concat(f.Evidence, j.reportedGap(), j.doubts())
 	b.Advise(f)
 	j.addSources(f)
 }

@@ -21,6 +21,7 @@ type Group struct {
 	Settings cluster.GroupSettings
 	Lag      lag.Group
 	Pace     pace.Report
+	PollGap  PollGap
 }
 
 // judge holds one group and the instant at which it is judged.
@@ -34,9 +35,6 @@ type judge struct {
 // Judge returns a group's findings. One cause gives one finding: each rule in a
 // chain hides those after it, which would only describe its effects.
 func (g *Group) Judge(now time.Time, skew time.Duration, open []finding.Finding) []finding.Finding {
-	if !g.Consumes() || g.Pace.Source == pace.Replaying {
-		return nil
-	}
 	j := judge{g, now, now.Add(-skew), open}
 	var findings []finding.Finding
 	first := func(rules ...func() *finding.Finding) *finding.Finding {
@@ -61,7 +59,7 @@ func (g *Group) Judge(now time.Time, skew time.Duration, open []finding.Finding)
 		}
 		evicted := first(j.evicted) != nil
 		if !evicted {
-			first(j.nearPollLimit, j.latentOverrun)
+			first(j.nearPollLimit, j.reportedNearLimit, j.latentOverrun)
 		}
 		switch {
 		case stopped != nil:

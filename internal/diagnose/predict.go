@@ -21,19 +21,31 @@ func (g *Group) PollBound() bool {
 	return p.Limit.Value > 0 && p.Client != cluster.KafkaStreams && !p.Detached
 }
 
-// LimitUse returns the share of its poll limit that the group's full batch takes.
-func (g *Group) LimitUse() cluster.Maybe[float64] {
+// SeenBudget is Budget with the batches that have lately been seen to run long.
+func (g *Group) SeenBudget() finding.Budget {
 	b := g.Budget()
 	for _, poll := range g.Pace.LongPolls {
-		b.Took = max(b.Took, poll.Took)
-	}
-	if n := len(g.Pace.Departures); n > 0 {
-		for _, d := range g.Pace.Departures[max(n-4, 0):] {
-			if len(d.Stuck) > 0 {
-				b.Took = max(b.Took, d.Batch)
-			}
+		if b.Record*time.Duration(poll.Records) >= poll.Took*2/3 { // else it was a stall
+			b.Took = max(b.Took, poll.Took)
 		}
 	}
+	for _, d := range g.Pace.Departures[max(len(g.Pace.Departures)-4, 0):] {
+		if len(d.Stuck) > 0 {
+			b.Took = max(b.Took, d.Batch)
+		}
+	}
+	return b
+}
+
+// Record returns the mean time that one record takes.
+func (g *Group) Record() cluster.Maybe[time.Duration] {
+	record := g.SeenBudget().PerRecord()
+	return cluster.Maybe[time.Duration]{Value: record, Known: record > 0}
+}
+
+// LimitUse returns the share of its poll limit that the group's full batch takes.
+func (g *Group) LimitUse() cluster.Maybe[float64] {
+	b := g.SeenBudget()
 	if !g.PollBound() || b.FullBatch() == 0 || b.Took == 0 && b.BatchAssumed && g.Pace.Outlasted {
 		return cluster.Maybe[float64]{}
 	}
@@ -86,7 +98,7 @@ func (j *judge) nearPollLimit() *finding.Finding {
 	if j.Pace.Limit.Source == pace.LimitDefault {
 		f.Confidence = finding.Likely
 	}
-	f.Evidence = append(append(f.Evidence, j.margin(f, b)), j.doubts()...)
+	f.Evidence = slices.Concat(f.Evidence, []string{j.margin(f, b)}, j.reportedGap(), j.doubts())
 	b.Advise(f)
 	j.addSources(f)
 	return f
@@ -124,7 +136,7 @@ func (j *judge) latentOverrun() *finding.Finding {
 		},
 		Consequence: "All is well while batches stay small. After an outage, a deploy or a burst, it will be evicted before it can commit.",
 	}
-	f.Evidence = append(append(f.Evidence, j.margin(f, b)), j.doubts()...)
+	f.Evidence = slices.Concat(f.Evidence, []string{j.margin(f, b)}, j.reportedGap(), j.doubts())
 	b.Advise(f)
 	j.addSources(f)
 

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/offsetlog"
@@ -18,9 +19,19 @@ type CheckOptions struct {
 // Check judges the cluster once, from its history and what happens during the
 // watch. If ctx ends early, it returns what it has.
 func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
+	if !m.cluster.hasBrokers() {
+		m.poll(ctx)
+		v, _ := m.View()
+		return v
+	}
+	var polling sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
 	defer m.close()
+	defer polling.Wait()
 	defer cancel()
+	if m.cluster.Prometheus != nil {
+		polling.Go(func() { m.poll(ctx) })
+	}
 	progress := opts.Progress
 	if progress == nil {
 		progress = func(string, float64) {}
@@ -35,6 +46,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
 	m.settle(ctx, time.Now().Add(opts.Deadline), func(c offsetlog.Coverage) {
 		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
 	})
+	polling.Wait()
 	// History has moved on since the first sample, and must be judged against a newer one.
 	if time.Since(began) < time.Second || !m.refresh(ctx) && ctx.Err() != nil {
 		m.judge(began)

@@ -13,12 +13,14 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/kafka"
 	"github.com/foghorn/foghorn/internal/offsetlog"
+	"github.com/foghorn/foghorn/internal/scraped"
 )
 
 // A Cluster says what to watch, and how.
 type Cluster struct {
-	Name  string
-	Kafka kafka.Options
+	Name       string
+	Kafka      kafka.Options       // without brokers if only Prometheus is named
+	Prometheus *scraped.Prometheus // may be nil
 
 	// Only, if set, narrows the watch to these groups, and to their partitions
 	// of the offsets topic.
@@ -28,6 +30,8 @@ type Cluster struct {
 	Interval          time.Duration
 	OldBytesPerSecond int
 }
+
+func (c *Cluster) hasBrokers() bool { return len(c.Kafka.Brokers) > 0 }
 
 func (c *Cluster) watches(group string) bool {
 	if len(c.Only) > 0 {
@@ -64,15 +68,19 @@ type published struct {
 
 // New returns a monitor that does nothing until Run or Check is called.
 func New(c Cluster, log *slog.Logger) (*Monitor, error) {
+	m := &Monitor{cluster: c, state: NewState(c), log: log.With("cluster", c.Name)}
+	m.published.Store(&published{&View{Name: c.Name, Brokers: c.hasBrokers(), Interval: c.Interval}, make(chan struct{})})
+	if !c.hasBrokers() {
+		m.cluster.Interval = max(c.Interval, scraped.Interval)
+		return m, nil
+	}
 	opts := c.Kafka
 	opts.Groups = c.watches
-	client, err := kafka.New(opts)
-	if err != nil {
+	var err error
+	if m.client, err = kafka.New(opts); err != nil {
 		return nil, err
 	}
-	m := &Monitor{cluster: c, client: client, state: NewState(c), log: log.With("cluster", c.Name)}
-	m.reader = offsetlog.NewReader(offsetlog.Options{Request: client.Request, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond})
-	m.published.Store(&published{&View{Name: c.Name, Interval: c.Interval}, make(chan struct{})})
+	m.reader = offsetlog.NewReader(offsetlog.Options{Request: m.client.Request, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond})
 	return m, nil
 }
 
@@ -86,7 +94,7 @@ func (m *Monitor) publish(v *View, began time.Time) {
 	v.Interval, v.Took = m.cluster.Interval, time.Since(began)
 	old := m.published.Swap(&published{v, make(chan struct{})})
 	close(old.replaced)
-	if v.Problem != old.view.Problem {
+	if v.Problem != old.view.Problem && v.Brokers {
 		if v.Problem != "" {
 			m.log.Error("cannot reach the cluster", "problem", v.Problem)
 		} else {
@@ -97,7 +105,16 @@ func (m *Monitor) publish(v *View, began time.Time) {
 
 // Run refreshes the view until ctx ends.
 func (m *Monitor) Run(ctx context.Context) {
+	if !m.cluster.hasBrokers() {
+		m.followPrometheus(ctx)
+		return
+	}
 	defer m.close()
+	if m.cluster.Prometheus != nil {
+		var polling sync.WaitGroup
+		defer polling.Wait()
+		polling.Go(func() { m.followPrometheus(ctx) })
+	}
 	ticker := time.NewTicker(m.cluster.Interval)
 	defer ticker.Stop()
 	for settled := false; ; {

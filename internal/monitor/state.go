@@ -11,6 +11,7 @@ import (
 	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/pace"
+	"github.com/foghorn/foghorn/internal/scraped"
 )
 
 // logPatience is how long a group waits for the offsets topic to speak of it,
@@ -32,14 +33,18 @@ type State struct {
 	shortSince time.Time
 	short      bool
 
-	view *View
+	metrics *scraped.Metrics
+	memory  map[string]pace.Memory // of groups that have not been seen since a restart
+	view    *View
 }
 
 type groupState struct {
 	tracker  *pace.Tracker
 	lag      lag.Group
 	findings []finding.Finding
-	listed   time.Time // when a snapshot last had it, or the topic first spoke of it
+	saved    int64             // the tracker's Learned when its memory was last taken
+	restored []finding.Finding // open before a restart
+	listed   time.Time         // when a snapshot last had it, or the topic first spoke of it
 }
 
 // A silence is a broker's run of failures.
@@ -52,7 +57,7 @@ type silence struct {
 func NewState(c Cluster) *State {
 	return &State{
 		cluster: c, book: lag.NewBook(), groups: make(map[string]*groupState),
-		answered: make(map[int32]bool), view: &View{Name: c.Name},
+		answered: make(map[int32]bool), view: &View{Name: c.Name, Brokers: c.hasBrokers()},
 	}
 }
 
@@ -64,6 +69,7 @@ func (s *State) group(name string) *groupState {
 			g.listed = s.snapshot.Time
 		}
 		s.groups[name] = g
+		s.restore(name, g)
 	}
 	return g
 }
@@ -198,10 +204,12 @@ func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace
 func (s *State) Judge(log offsetlog.Coverage) *View {
 	snapshot, now := s.snapshot, s.snapshot.Time
 	s.skew = log.Skew
-	v := &View{Name: s.cluster.Name, Time: now, Snapshot: snapshot, Log: log, Topics: make([]Topic, len(snapshot.Topics))}
+	v := &View{Name: s.cluster.Name, Time: now, Brokers: true, Snapshot: snapshot, Log: log, Topics: make([]Topic, len(snapshot.Topics))}
 	for i := range snapshot.Topics {
 		v.Topics[i] = topicView(&snapshot.Topics[i], s.book.Written(snapshot.Topics[i].Name))
 	}
+	v.addMetrics(s.metrics)
+	gaps := pollGaps(s.metrics, snapshot)
 	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
 	for i := range snapshot.Groups {
 		seen := &snapshot.Groups[i]
@@ -209,7 +217,7 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 		if g == nil {
 			continue
 		}
-		judged := s.judgeGroup(seen, g, &log)
+		judged := s.judgeGroup(seen, g, &log, gaps[seen.Name])
 		whole.Groups = append(whole.Groups, judged)
 		v.Groups = append(v.Groups, Group{judged, g.findings})
 		v.Findings = append(v.Findings, g.findings...)
@@ -231,14 +239,14 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	v.Disks = whole.Disks
 	v.Findings = append(v.Findings, keepSince(whole.Judge(now), s.clusterFindings(), now)...)
 	slices.SortFunc(v.Findings, finding.Compare)
-	v.Checks = whole.Checks(v.Findings, now, now.Sub(s.started))
+	v.Checks = append(whole.Checks(v.Findings, now, now.Sub(s.started)), metricsChecks(s.metrics)...)
 	s.view = v
 	return v
 }
 
-func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Coverage) *diagnose.Group {
+func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Coverage, gap diagnose.PollGap) *diagnose.Group {
 	now := s.snapshot.Time
-	judged := &diagnose.Group{Group: seen, Cluster: s.cluster.Name, Settings: s.cluster.settings(seen.Name), Lag: g.lag}
+	judged := &diagnose.Group{Group: seen, Cluster: s.cluster.Name, Settings: s.cluster.settings(seen.Name), Lag: g.lag, PollGap: gap}
 	if !seen.Consumes() {
 		g.findings = nil
 		return judged
@@ -248,8 +256,8 @@ func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Co
 		Backlog: func(tp cluster.TopicPartition) pace.Backlog { return s.backlog(g, tp) },
 	})
 	// What cannot be seen has not cleared.
-	if seen.Problem == "" && (g.lag.Unread == 0 || len(g.findings) == 0) {
-		g.findings = keepSince(judged.Judge(now, s.skew, g.findings), g.findings, now)
+	if seen.Problem == "" && judged.Pace.Source != pace.Replaying && (g.lag.Unread == 0 || len(g.findings) == 0) {
+		g.findings = keepSince(s.carryOver(g, judged, judged.Judge(now, s.skew, g.findings)), g.findings, now)
 		slices.SortFunc(g.findings, finding.Compare)
 	}
 	return judged
@@ -284,7 +292,7 @@ func (s *State) Fail(problem string, now time.Time) *View {
 	const subject = "all brokers"
 	v := *s.view
 	first := v.Problem == ""
-	v.Time, v.Problem, v.Checks = now, problem, nil
+	v.Time, v.Problem, v.Checks, v.Metrics = now, problem, nil, s.metrics
 	if !first || v.Snapshot == nil {
 		outage := finding.Finding{
 			Code: finding.BrokerUnreachable, Severity: finding.Critical, Confidence: finding.Certain, Cluster: v.Name, Subject: subject,

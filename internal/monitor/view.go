@@ -9,6 +9,7 @@ import (
 	"github.com/foghorn/foghorn/internal/diagnose"
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/offsetlog"
+	"github.com/foghorn/foghorn/internal/scraped"
 )
 
 // A View is all that is known of a cluster at one instant. Nobody changes it
@@ -23,9 +24,14 @@ type View struct {
 	// old as Snapshot.Time.
 	Problem string
 
+	// Brokers says that brokers are named. Without them, Snapshot stays nil, and
+	// topics and groups are only what Prometheus shows: names, rates and lag.
+	Brokers bool
+
 	Snapshot *cluster.Snapshot // nil until a refresh has succeeded
-	Topics   []Topic           // like Snapshot.Topics
-	Groups   []Group           // like Snapshot.Groups
+	Metrics  *scraped.Metrics  // nil unless a Prometheus is named and has been asked
+	Topics   []Topic           // by name
+	Groups   []Group           // by name
 	Disks    []diagnose.Disk
 	Log      offsetlog.Coverage
 
@@ -38,8 +44,19 @@ type Topic struct {
 	*cluster.Topic
 	In      cluster.Maybe[float64] // records a second
 	Records cluster.Maybe[int64]   // offsets retained
-	Bytes   cluster.Maybe[int64]   // of one replica
+	Bytes   cluster.Maybe[int64]   // on disk, counting every replica
+	Count   cluster.Maybe[int]     // partitions
 	Readers []string               // groups, by name
+
+	// Only Prometheus shows these.
+	BytesIn, BytesOut cluster.Maybe[float64] // a second
+	Writers           []Writer
+}
+
+// A Writer is a producer that exports its own rate.
+type Writer struct {
+	ClientID string
+	Rate     float64 // records a second
 }
 
 // A Group is a group with its findings.
@@ -48,8 +65,22 @@ type Group struct {
 	Findings []finding.Finding // worst first
 }
 
-// Fresh reports whether the view's figures are those of the present.
+// Fresh reports whether the brokers' figures are those of the present.
 func (v *View) Fresh() bool { return v.Snapshot != nil && v.Problem == "" }
+
+// Ready reports whether the first refresh has ended, well or badly.
+func (v *View) Ready() bool { return !v.Time.IsZero() }
+
+// DataTime returns when the figures were read, or zero if there are none.
+func (v *View) DataTime() time.Time {
+	switch {
+	case v.Snapshot != nil:
+		return v.Snapshot.Time
+	case v.Metrics != nil && !v.Brokers:
+		return v.Metrics.Time
+	}
+	return time.Time{}
+}
 
 // Blind reports whether the login may see nothing at all. A broker then lists
 // no topics and no groups, without an error, and that must not pass for health.
@@ -76,13 +107,13 @@ func (v *View) Topic(name string) *Topic {
 }
 
 func topicView(t *cluster.Topic, in cluster.Maybe[float64]) Topic {
-	view := Topic{Topic: t, In: in}
+	view := Topic{Topic: t, In: in, Count: cluster.Maybe[int]{Value: len(t.Partitions), Known: len(t.Partitions) > 0}}
 	var records, bytes int64
 	counted, sized := len(t.Partitions) > 0, len(t.Partitions) > 0
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
 		records, counted = records+max(p.End-p.Start, 0), counted && p.Start >= 0 && p.End >= 0
-		bytes, sized = bytes+p.Bytes, sized && p.Bytes >= 0
+		bytes, sized = bytes+p.Bytes*int64(len(p.Replicas)), sized && p.Bytes >= 0
 	}
 	if counted {
 		view.Records = cluster.Some(records)

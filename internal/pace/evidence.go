@@ -130,37 +130,12 @@ func quantile(values []float32, q float64) float32 {
 	return values[min(int(q*float64(len(values))), len(values)-1)]
 }
 
-// Memory is what a tracker has learned that the offsets topic cannot tell it
-// again. It is what outlives a restart.
-type Memory struct {
-	Gaps         []Gap
-	Ceiling      int
-	CeilingAt    time.Time
-	Outlasted    time.Time
-	LongestAway  time.Duration
-	Evictions    int
-	LastEviction time.Time
-}
-
-// Memory returns a copy of what is worth keeping.
-func (t *Tracker) Memory() Memory {
-	ev := &t.evidence
-	return Memory{
-		Gaps:    slices.DeleteFunc(slices.Clone(ev.gaps), func(g Gap) bool { return g.is(blind) && !g.is(leftover) }),
-		Ceiling: ev.ceiling.records, CeilingAt: ev.ceiling.seen, Outlasted: ev.outlasted,
-		LongestAway: t.longestAway,
-		Evictions:   t.count.total, LastEviction: t.count.through,
+// exact returns the evidence without what samples alone have given.
+func (ev *evidence) exact() evidence {
+	gaps := slices.DeleteFunc(ev.gaps, func(g Gap) bool { return g.Blur > 0 })
+	kept := evidence{gaps: gaps, idle: ev.idle, lastIdle: ev.lastIdle, ceiling: ev.ceiling, outlasted: ev.outlasted, fresh: len(gaps)}
+	if len(gaps) > 0 {
+		kept.restored = gaps[len(gaps)-1].end()
 	}
-}
-
-// Restore gives a new tracker an earlier one's memory.
-func (t *Tracker) Restore(m Memory) {
-	ev := &t.evidence
-	ev.gaps = slices.Clone(m.Gaps[max(len(m.Gaps)-maxGaps, 0):])
-	if n := len(ev.gaps); n > 0 {
-		ev.restored, ev.fresh = ev.gaps[n-1].end(), maxGaps
-	}
-	ev.ceiling, ev.outlasted = ceiling{m.Ceiling, m.CeilingAt}, m.Outlasted
-	t.longestAway = m.LongestAway
-	t.count = (&counter{total: m.Evictions, through: m.LastEviction}).restart()
+	return kept
 }

@@ -36,15 +36,16 @@ type Gap struct {
 	FirstAfter float32 // the first record was written no earlier than this
 	FirstBy    float32 // and no later than this; 0 if unknown
 	AllBy      float32 // all were written by this; 0 if unknown
-	Flags      gapFlags
+	Flags      GapFlags
 
 	mark *mark // a partition that moved
 }
 
-type gapFlags uint8
+// GapFlags say more about a gap. They are stored, so their values never change.
+type GapFlags uint8
 
 const (
-	leftover  gapFlags = 1 << iota // when it began, more were waiting than it took
+	leftover  GapFlags = 1 << iota // when it began, more were waiting than it took
 	saturated                      // and so many, for so long, that any prefetch was full too
 	spanning                       // it took records written while others waited: more than one poll
 	opens                          // it began at an assignment, and includes starting up
@@ -52,7 +53,7 @@ const (
 	blind                          // no sample was near it
 )
 
-func (g *Gap) is(f gapFlags) bool { return g.Flags&f != 0 }
+func (g *Gap) is(f GapFlags) bool { return g.Flags&f != 0 }
 func (g *Gap) end() time.Time     { return time.UnixMilli(g.End) }
 func (g *Gap) start() time.Time   { return g.end().Add(-seconds(float64(g.Length))) }
 

@@ -103,6 +103,7 @@ func (t *Tracker) Apply(e *cluster.Event) {
 		*t = Tracker{
 			arrivals: t.arrivals, marks: make(map[cluster.TopicPartition]*mark),
 			settings: t.settings, firstSeen: t.firstSeen, count: t.count.restart(),
+			longestAway: t.longestAway, evidence: t.evidence.exact(),
 		}
 	}
 	t.heard = true

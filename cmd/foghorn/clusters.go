@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/config"
+	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/history"
+	"github.com/foghorn/foghorn/internal/kafka"
+	"github.com/foghorn/foghorn/internal/login"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/scraped"
+)
+
+// clusterFlags name the clusters to watch.
+type clusterFlags struct {
+	Brokers       string        `env:"KAFKA_BROKERS" placeholder:"LIST" aliases:"bootstrap-server" help:"Brokers, as host:port,host:port."`
+	Prometheus    string        `env:"PROMETHEUS_API" placeholder:"URL" help:"A Prometheus that has Kafka's metrics."`
+	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
+	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" help:"Foghorn's YAML file: several clusters, filters, and settings for each group."`
+	Cluster       string        `placeholder:"NAME" help:"Use only this cluster of that file."`
+	Interval      time.Duration `placeholder:"5s" help:"How often to sample the brokers."`
+}
+
+func (f *clusterFlags) overrides() config.Overrides {
+	return config.Overrides{
+		File: f.Config, Cluster: f.Cluster, Brokers: f.Brokers, Prometheus: f.Prometheus,
+		CommandConfig: f.CommandConfig, Interval: f.Interval,
+	}
+}
+
+// A target is a cluster whose settings have been turned into ways to reach it.
+type target struct {
+	monitor.Cluster
+	scraper history.Querier // its Prometheus, if that holds the history
+}
+
+func targets(cfg *config.Config) ([]target, error) {
+	var all []target
+	for i := range cfg.Clusters {
+		c := &cfg.Clusters[i]
+		t, err := targetOf(c)
+		if err != nil && len(cfg.Clusters) > 1 {
+			return nil, fmt.Errorf("cluster %q: %w", c.Name, err)
+		} else if err != nil {
+			return nil, err
+		}
+		t.Interval = time.Duration(cfg.Interval)
+		all = append(all, t)
+	}
+	return all, nil
+}
+
+func targetOf(c *config.Cluster) (target, error) {
+	t := target{Cluster: monitor.Cluster{
+		Name: c.Name, Settings: c.Settings, OldBytesPerSecond: int(c.OldReadRate),
+		Kafka: kafka.Options{
+			Brokers: c.Brokers,
+			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),
+			Groups:  config.Filter(c.Filters.Groups, c.Filters.ExcludeGroups),
+		},
+	}}
+	if c.CommandConfig != "" {
+		settings, err := login.Load(c.CommandConfig)
+		if err != nil {
+			return t, err
+		}
+		if t.Kafka.Login = settings.Login; len(c.Brokers) == 0 {
+			if settings.Brokers == "" {
+				return t, fmt.Errorf("%s has no bootstrap.servers. Add it, or name the brokers with --brokers", c.CommandConfig)
+			}
+			if t.Kafka.Brokers, err = config.ParseAddresses(settings.Brokers); err != nil {
+				return t, fmt.Errorf("%s: %w", c.CommandConfig, err)
+			}
+		}
+	}
+	p := &c.Prometheus
+	if p.URL == "" {
+		return t, nil
+	}
+	remote, err := history.NewRemote(history.RemoteConfig{
+		URL: p.URL, Username: p.Username, Password: p.Password, BearerToken: p.BearerToken, Headers: p.Headers, CAFile: p.CAFile,
+	})
+	if err != nil {
+		return t, err
+	}
+	reader, err := dialect.NewReader(remote, dialect.Options{Selector: p.Selector, ReplicaLabels: p.ReplicaLabels})
+	if t.Prometheus = (&scraped.Prometheus{Address: remote.String(), Reader: reader}); p.HoldsHistory {
+		t.scraper = remote
+	}
+	return t, err
+}

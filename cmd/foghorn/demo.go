@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/config"
+	"github.com/foghorn/foghorn/internal/demo"
+)
+
+type demoCommand struct {
+	Listen string `default:"${listen}" placeholder:"ADDR" help:"Where to serve. The default is ${listen}."`
+}
+
+func (cmd *demoCommand) Run(ctx context.Context, c console) error {
+	dir, err := os.MkdirTemp("", "foghorn-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	shop, err := demo.Start(context.WithoutCancel(ctx), demo.Options{})
+	if err != nil {
+		return fmt.Errorf("cannot start the demo's cluster: %w", err)
+	}
+	defer shop.Close()
+
+	fmt.Fprintf(c.out, "A small shop is running on a built-in cluster. Its group %q will be in an eviction loop in about 35 s.\n"+
+		"From another terminal, try: foghorn check --brokers %s\n", demo.LoopingGroup, shop.Brokers()[0])
+	return serve(ctx, c, &config.Config{
+		Listen: cmd.Listen, DataDir: dir, Interval: config.Duration(time.Second),
+		Clusters: []config.Cluster{{Name: "demo", Brokers: shop.Brokers()}},
+	}, shop)
+}

@@ -1,0 +1,74 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/diagnose"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/pace"
+)
+
+// warmUp is how long after a start the rules that need watching cannot speak.
+const warmUp = 3 * time.Minute
+
+// Restore gives the monitor what an earlier run had learned, and the findings
+// that were open when it ended. Call it before Run.
+func (m *Monitor) Restore(memory map[string]pace.Memory, open []finding.Finding) {
+	m.state.memory, m.state.view.Findings = memory, open
+}
+
+func (s *State) restore(name string, g *groupState) {
+	if memory, ok := s.memory[name]; ok {
+		g.tracker.Restore(memory)
+		g.saved = g.tracker.Learned()
+		delete(s.memory, name)
+	}
+	if s.view.Snapshot != nil {
+		return
+	}
+	for _, f := range s.view.Findings {
+		if f.Group == name {
+			g.restored = append(g.restored, f)
+		}
+	}
+	g.findings = g.restored
+}
+
+// carryOver keeps a finding from before a restart open while its rule is still
+// gathering evidence, so that it does not clear and alert again.
+func (s *State) carryOver(g *groupState, judged *diagnose.Group, found []finding.Finding) []finding.Finding {
+	if s.snapshot.Time.Sub(s.started) > warmUp || finding.Worst(found).Rank() > finding.Notice.Rank() && len(g.restored) == 1 {
+		g.restored = nil
+	}
+	g.restored = slices.DeleteFunc(g.restored, func(f finding.Finding) bool {
+		if slices.ContainsFunc(found, func(again finding.Finding) bool { return again.Code == f.Code }) {
+			return true
+		}
+		switch age := judged.Lag.Age; f.Code {
+		case finding.FallingBehind, finding.RetentionRisk:
+			return age.Known && age.Value < 30*time.Second
+		case finding.RebalanceStuck:
+			return !judged.Rebalancing()
+		case finding.RebalanceStorm:
+			return false
+		}
+		// Without the offsets topic, evictions too have to be seen again.
+		return judged.Pace.Source != pace.Sampling || f.Severity != finding.Critical || !judged.Lag.MovedAt.IsZero()
+	})
+	return append(found, g.restored...)
+}
+
+// Learned returns the memory of the groups that have learned something since
+// the last call. If only is not nil, it is limited to the groups that pass it.
+func (m *Monitor) Learned(only func(group string) bool) map[string]pace.Memory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	learned := make(map[string]pace.Memory)
+	for name, g := range m.state.groups {
+		if now := g.tracker.Learned(); now != g.saved && (only == nil || only(name)) {
+			g.saved, learned[name] = now, g.tracker.Memory()
+		}
+	}
+	return learned
+}
