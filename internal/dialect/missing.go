@@ -15,14 +15,17 @@ func needs(info Info, by []Dimension) string {
 		subject, joint = subject+joint+string(d), " and "
 	}
 	var example *row
+	var exampleIsUsual bool
 	var providers []string
 	for _, t := range tables {
 		for i := range t.rows {
 			r := &t.rows[i]
 			if r.measure == info.Measure && r.supports(by) {
 				providers = append(providers, t.provider(r))
-				if example == nil || example.fallback && !r.fallback {
-					example = r
+				// Most readers run Apache Kafka, so a vendor's name is the last resort.
+				isUsual := !r.fallback && t != redpanda && t != confluentCloud
+				if example == nil || isUsual && !exampleIsUsual {
+					example, exampleIsUsual = r, isUsual
 				}
 			}
 		}

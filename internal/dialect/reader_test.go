@@ -108,7 +108,7 @@ func TestUnknownIsAbsent(t *testing.T) {
 	}{
 		{by(d.SinceLastPoll), "no value of kafka_consumer_last_poll_seconds_ago"},
 		{by(d.OfflinePartitions), "kafka_controller_kafkacontroller_offlinepartitionscount, from Redpanda, kafka_exporter or the controller nodes"},
-		{by(d.Lag, group), "For consumer lag by group, Prometheus must scrape"},
+		{by(d.Lag, group), "For consumer lag by group, Prometheus must scrape a series such as kafka_consumergroup_lag,"},
 		{by(d.BytesIn, group), "No exporter gives bytes in by group."},
 		{d.Query{Measure: d.BytesOut, Only: d.Key{Topic: "audit"}}, "leave out what is idle"},
 	} {
