@@ -1,0 +1,108 @@
+package consumer
+
+// A quota shares one bound, of records or of bytes, among partitions. Half of it
+// is reserved in equal parts, so that stuck partitions cannot starve the others,
+// and half is a pool for whichever needs it.
+type quota struct {
+	limit    int64
+	reserve  int64 // for each partition
+	pool     int64
+	borrowed int64 // from the pool
+	freed    int64 // since the poller last looked
+}
+
+// divide sets the shares. It counts every partition of the topics, assigned or
+// not, so that one assigned later finds its reserve unspent.
+func (q *quota) divide(partitions int) {
+	n := int64(max(partitions, 1))
+	q.reserve = max(1, q.limit/(2*n))
+	q.pool = max(0, q.limit-q.reserve*n)
+	q.borrowed = 0
+}
+
+// change adds delta to what a partition holds.
+func (q *quota) change(held *int64, delta int64) {
+	q.borrowed += max(0, *held+delta-q.reserve) - max(0, *held-q.reserve)
+	q.freed += max(0, -delta)
+	*held += delta
+}
+
+func (q *quota) poolFree() int64 { return max(0, q.pool-q.borrowed) }
+
+func (q *quota) room(held int64) int64 { return max(0, q.reserve-held) + q.poolFree() }
+
+// hasFree reports whether one part in so many, of the reserve or the pool, is free.
+func (q *quota) hasFree(held, parts int64) bool {
+	return q.reserve-held > q.reserve/parts || q.poolFree() > q.pool/parts
+}
+
+func (q *quota) worthALook() bool { return q.freed > q.reserve/4 }
+
+// room is how many more records the partition may take. One that holds nothing
+// may take a record of any size, or it would never move.
+func (e *engine) room(p *partition) int64 {
+	n := min(e.records.room(p.records), e.bytes.room(p.bytes)/max(1, e.largest))
+	if p.records == 0 {
+		return max(n, 1)
+	}
+	return n
+}
+
+// worthRefilling reports whether a full partition should fetch again. Each pause
+// throws fetched records away, so it waits for much room, unless its workers are
+// running out of keys.
+func (e *engine) worthRefilling(p *partition) bool {
+	parts := int64(2)
+	if e.cfg.Order != ByPartition && int64(p.readyLanes) < e.stride {
+		parts = 16
+	}
+	return p.records == 0 || e.records.hasFree(p.records, parts) && e.bytes.hasFree(p.bytes, parts)
+}
+
+// mostPerPoll keeps the engine's lock short.
+const mostPerPoll = 512
+
+// An appetite is what the engine can take from the next poll.
+type appetite struct {
+	records  int              // what fits, whichever partition they come from
+	full     []topicPartition // partitions that can take nothing
+	busy     bool             // records wait for workers, so room is coming
+	closing  bool             // it takes nothing more at all
+	perFetch int64            // about how many records of a partition are worth fetching
+}
+
+// appetite first installs the partitions that have arrived. Only the poller calls
+// it, between polls; interrupt is called when the answer is out of date.
+func (e *engine) appetite(interrupt func()) appetite {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.installArrivals()
+	e.interrupt = interrupt
+	e.records.freed, e.bytes.freed = 0, 0
+
+	a := appetite{closing: e.closing}
+	fits, behind := min(mostPerPoll, 1+e.polled), int64(0)
+	for _, p := range e.partitions {
+		room := e.room(p)
+		p.full = p.stopped || room == 0 || p.full && !e.worthRefilling(p)
+		a.busy = a.busy || p.hasTurn
+		if p.full {
+			a.full = append(a.full, p.topicPartition)
+			if !p.stopped && p.readyLanes > 0 {
+				e.offer(p) // its batch will grow no larger
+			}
+			continue
+		}
+		fits = min(fits, room)
+		if p.highWatermark < 0 || p.next < p.highWatermark {
+			behind++
+		}
+	}
+	e.anyFull = len(a.full) > 0
+	e.hire()
+	a.records = int(fits)
+	a.perFetch = min(
+		e.records.reserve/2+e.records.poolFree()/max(1, behind),
+		(e.bytes.reserve/2+e.bytes.poolFree()/max(1, behind))/max(1, e.largest))
+	return a
+}

@@ -1,0 +1,274 @@
+package consumer
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/foghorn/foghorn/consumer/progress"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// The engine holds the unfinished records and runs their handlers.
+type engine struct {
+	cfg     Config
+	handler handler
+	born    time.Time // the zero of the engine's clock
+
+	mu         sync.Mutex
+	partitions map[topicPartition]*partition
+	arrivals   []*partition  // assigned, but not yet installed by the poller
+	installed  chan struct{} // closed when they are
+	closing    bool
+	// orphans are the keys whose handlers outlived their assignment and still run.
+	orphans map[orphan]struct{}
+
+	records, bytes quota
+	largest        int64 // about the size of the largest recent record
+	polled         int64 // records ever taken; polls start small, while sizes are unknown
+	anyFull        bool
+	interrupt      func() // makes the poller look again
+
+	firstTurn, lastTurn *partition // those with work to start, in a queue
+	stride              int64      // workers for each partition
+	workers, running    int
+	hiring              bool          // a new worker has yet to take its first job
+	nextStart           time.Duration // under the rate limit
+	rateTimer           *time.Timer
+
+	totals  Totals
+	lastErr error
+	logged  map[string]time.Time // when each message was last logged
+	errAt   time.Time
+}
+
+type orphan struct {
+	topicPartition
+	hash uint64
+}
+
+func newEngine(cfg Config, h handler) *engine {
+	return &engine{
+		cfg: cfg, handler: h, born: time.Now(), interrupt: func() {},
+		partitions: map[topicPartition]*partition{},
+		orphans:    map[orphan]struct{}{},
+		logged:     map[string]time.Time{},
+		records:    quota{limit: int64(cfg.MaxRecords)},
+		bytes:      quota{limit: cfg.MaxBytes},
+	}
+}
+
+func (e *engine) locked(f func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f()
+}
+
+// assign adds partitions, of the total that the topics have. It waits for the
+// poller to be between polls, so that no record polled under an earlier assignment
+// can reach them.
+func (e *engine) assign(ctx context.Context, arrivals []*partition, total int) error {
+	installed := make(chan struct{})
+	e.locked(func() {
+		e.records.divide(total)
+		e.bytes.divide(total)
+		for _, p := range e.partitions {
+			e.records.borrowed += max(0, p.records-e.records.reserve)
+			e.bytes.borrowed += max(0, p.bytes-e.bytes.reserve)
+		}
+		e.arrivals, e.installed = arrivals, installed
+		e.interrupt()
+	})
+	select {
+	case <-installed:
+		return nil
+	case <-ctx.Done():
+		e.locked(func() { e.arrivals, e.installed = nil, nil })
+		return ctx.Err()
+	}
+}
+
+func (e *engine) installArrivals() {
+	if e.installed == nil {
+		return
+	}
+	for _, p := range e.arrivals {
+		e.install(p)
+	}
+	close(e.installed)
+	e.arrivals, e.installed = nil, nil
+}
+
+func (e *engine) install(p *partition) {
+	if old := e.partitions[p.topicPartition]; old != nil {
+		e.drop(old)
+	}
+	e.partitions[p.topicPartition] = p
+	e.setStride()
+	if e.closing {
+		e.stop(p)
+	}
+}
+
+func (e *engine) setStride() { e.stride = int64(max(1, e.cfg.Concurrency/max(1, len(e.partitions)))) }
+
+// owned returns the partitions that match, or all of them if match is nil.
+func (e *engine) owned(match func(*partition) bool) []*partition {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(e.partitions)), func(p *partition) bool {
+		return match != nil && !match(p)
+	})
+}
+
+// stop lets the partition start no more records.
+func (e *engine) stop(p *partition) {
+	if p.stopped {
+		return
+	}
+	p.stopped = true
+	p.ready, p.readyLanes, p.readyRecords = readyQueue{}, 0, 0
+	if p.running == 0 {
+		close(p.idle)
+	}
+	e.interrupt()
+}
+
+// drop forgets the partition and ends its handlers' context.
+func (e *engine) drop(p *partition) {
+	if p.dropped {
+		return
+	}
+	e.stop(p)
+	p.dropped = true
+	p.cancel()
+	for _, l := range p.lanes {
+		if l.state == laneRunning {
+			e.orphans[orphan{p.topicPartition, l.hash}] = struct{}{}
+		}
+	}
+	for p.first != nil {
+		l := p.first.lane
+		if l.head, l.tail = nil, nil; l.timer != nil {
+			l.timer.Stop()
+		}
+		p.unlink(p.first)
+	}
+	p.lanes, p.inherited = nil, nil
+	e.records.change(&p.records, -p.records)
+	e.bytes.change(&p.bytes, -p.bytes)
+	delete(e.partitions, p.topicPartition)
+	e.setStride()
+	e.interrupt()
+}
+
+func (e *engine) dropAll(partitions []*partition) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, p := range partitions {
+		e.drop(p)
+	}
+}
+
+// A jump is a break in a partition's offsets that the user should hear of.
+type jump struct{ from, to int64 }
+
+// admit takes fetched records, which must not be empty. Those of a partition that
+// is stopped or gone are let go: its next owner fetches them from the commit.
+func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *jump) {
+	entries := make([]*entry, len(fetched.Records))
+	for i, r := range fetched.Records {
+		entries[i] = newEntry(r)
+	}
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	p := e.partitions[tp]
+	if p == nil || p.stopped {
+		return nil
+	}
+	switch first := entries[0].offset; {
+	case first < p.next:
+		// The log was truncated, so what we know of its offsets is void.
+		jumped = &jump{p.next, first}
+		p = newPartition(p.grant, noCommitment, nil)
+		e.install(p)
+	case p.next >= 0 && min(first, fetched.LogStartOffset) > p.next:
+		jumped = &jump{p.next, min(first, fetched.LogStartOffset)}
+		e.totals.Expired += jumped.to - jumped.from
+	}
+	p.highWatermark, p.changed = fetched.HighWatermark, true
+	e.largest -= e.largest / 8
+	e.polled += int64(len(entries))
+	for _, en := range entries {
+		e.largest = max(e.largest, en.size)
+		p.next, p.epoch = en.offset+1, en.epoch
+		var finished bool
+		finished, en.trouble = p.inherit(&en.record)
+		switch {
+		case en.record.Attrs.IsControl(): // the end of a transaction takes an offset, but no work
+		case finished:
+			e.totals.Skipped++
+		default:
+			e.enqueue(p, en)
+		}
+	}
+	e.hire()
+	return jumped
+}
+
+func (e *engine) enqueue(p *partition, en *entry) {
+	p.link(en)
+	e.records.change(&p.records, 1)
+	e.bytes.change(&p.bytes, en.size)
+
+	var hash uint64
+	shared := e.cfg.Order == ByPartition
+	if e.cfg.Order == ByKey && en.record.Key != nil {
+		shared, hash = true, progress.HashKey(en.record.Key)
+	}
+	if l := p.lanes[hash]; shared && l != nil {
+		en.lane, l.tail.behind, l.tail = l, en, en
+		l.depth++
+		if l.state == laneReady {
+			p.readyRecords++
+			if rank := l.urgency(e.stride); rank < l.rank {
+				p.ready.push(l, rank)
+			}
+			e.offer(p)
+		}
+		return
+	}
+	l := &lane{head: en, tail: en, depth: 1, hash: hash, shared: shared}
+	en.lane = l
+	if shared {
+		p.lanes[hash] = l
+		if _, runs := e.orphans[orphan{p.topicPartition, hash}]; runs {
+			l.state = laneFollowed
+			return
+		}
+	}
+	e.makeReady(p, l)
+}
+
+// finish is the one way by which a held record becomes finished. The entry is the
+// head of its lane.
+func (e *engine) finish(p *partition, en *entry) {
+	l := en.lane
+	l.head = en.behind
+	if l.depth--; l.depth == 0 {
+		l.tail = nil
+		if l.shared {
+			delete(p.lanes, l.hash)
+		}
+	}
+	p.unlink(en)
+	e.records.change(&p.records, -1)
+	e.bytes.change(&p.bytes, -en.size)
+	if e.anyFull && (p.records == 0 || e.records.worthALook() || e.bytes.worthALook()) {
+		e.anyFull = false
+		e.interrupt()
+	}
+}
