@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"path/filepath"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"github.com/foghorn/foghorn/internal/charts"
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/exporter"
+	"github.com/foghorn/foghorn/internal/graph"
 	"github.com/foghorn/foghorn/internal/history"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/server"
@@ -82,7 +82,7 @@ func serve(ctx context.Context, c console, cfg *config.Config, shop web.Demo) er
 	handler := server.Routes(server.Handlers{
 		Board:   clusters,
 		Pages:   web.Handler(web.Options{Board: clusters, Demo: shop, Version: buildVersion()}),
-		GraphQL: http.NotFoundHandler(),
+		GraphQL: graph.Handler(clusters, log),
 		Metrics: exporter.Handler(clusters.Views, process),
 	})
 

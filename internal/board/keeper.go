@@ -29,7 +29,8 @@ type Keeper struct {
 	file    *state.File
 	log     *slog.Logger
 
-	open                       map[finding.Key]finding.Finding
+	open                       []finding.Finding
+	opened                     map[finding.Key]bool // and not yet saved
 	unsaved                    state.Change
 	aliveAt, savedAt, prunedAt time.Time
 	unopened                   error
@@ -42,7 +43,7 @@ func NewKeeper(c *Cluster, m *monitor.Monitor, file *state.File, unopened error,
 	now := time.Now()
 	k := &Keeper{
 		cluster: c, monitor: m, file: file, log: log.With("cluster", c.Name), unopened: unopened,
-		open: make(map[finding.Key]finding.Finding), savedAt: now, prunedAt: now.Add(time.Hour - pruneEvery),
+		opened: make(map[finding.Key]bool), savedAt: now, prunedAt: now.Add(time.Hour - pruneEvery),
 	}
 	saved, err := file.Load(c.Name)
 	if now.Sub(saved.Alive) > resumeWithin {
@@ -51,9 +52,7 @@ func NewKeeper(c *Cluster, m *monitor.Monitor, file *state.File, unopened error,
 		}
 		saved.Open = nil
 	}
-	for _, f := range saved.Open {
-		k.open[f.Key()] = f
-	}
+	k.open = saved.Open
 	c.Remember(slices.Concat(saved.Past, k.unsaved.Cleared)...)
 	m.Restore(saved.Pace, saved.Open)
 	k.report(err)
@@ -79,25 +78,17 @@ func (k *Keeper) Run(ctx context.Context) {
 
 func (k *Keeper) keep(v *monitor.View, now time.Time) {
 	all := now.Sub(k.savedAt) >= saveEvery
-	open := make(map[finding.Key]finding.Finding, len(v.Findings))
+	opened, cleared := finding.Changes(k.open, v.Findings)
+	k.open = v.Findings
 	changed := make(map[string]bool)
-	for _, f := range v.Findings {
-		open[f.Key()] = f
-		if was, ok := k.open[f.Key()]; !ok || was.Severity != f.Severity || was.Facts.Evictions != f.Facts.Evictions {
-			k.unsaved.Opened, changed[f.Group] = append(k.unsaved.Opened, f), true
-		}
+	for _, f := range opened {
+		k.opened[f.Key()], changed[f.Group] = true, true
 	}
-	var cleared []state.Past
-	for key, f := range k.open {
-		if _, still := open[key]; !still {
-			cleared, changed[f.Group] = append(cleared, state.Past{Finding: f, Until: now}), true
-		}
+	for _, f := range slices.Backward(cleared) {
+		k.unsaved.Cleared, changed[f.Group] = append(k.unsaved.Cleared, state.Past{Finding: f, Until: now}), true
 	}
-	k.open = open
 	if len(cleared) > 0 {
-		slices.SortFunc(cleared, func(a, b state.Past) int { return finding.Compare(b.Finding, a.Finding) })
-		k.cluster.Remember(cleared...)
-		k.unsaved.Cleared = append(k.unsaved.Cleared, cleared...)
+		k.cluster.Remember(k.unsaved.Cleared[len(k.unsaved.Cleared)-len(cleared):]...)
 	}
 
 	switch {
@@ -126,19 +117,14 @@ func (k *Keeper) save(learned map[string]pace.Memory, now time.Time) {
 		c.Pace = make(map[string]pace.Memory)
 	}
 	maps.Copy(c.Pace, learned)
-	// Only the last state of each finding that is still open is worth writing.
-	pending := make(map[finding.Key]finding.Finding)
-	for _, f := range c.Opened {
-		if latest, ok := k.open[f.Key()]; ok {
-			pending[f.Key()] = latest
-		}
-	}
-	c.Opened = slices.Collect(maps.Values(pending))
+	// A critical finding is written again each time, so that its figures stay near the truth.
+	c.Opened = slices.DeleteFunc(slices.Clone(k.open), func(f finding.Finding) bool { return !k.opened[f.Key()] && f.Severity != finding.Critical })
 
 	k.aliveAt = now
 	err := k.file.Save(k.cluster.Name, *c, now)
 	if err == nil {
 		*c = state.Change{}
+		clear(k.opened)
 	} else {
 		c.Cleared = c.Cleared[max(len(c.Cleared)-state.MaxPast, 0):]
 	}

@@ -77,12 +77,19 @@ func (r *Reader) Lighthouse(ctx context.Context, name string, now time.Time) (Li
 	reading, err := r.Current(ctx, q, now)
 	reply := LighthouseReply{Origin: reading.Origin}
 	for _, v := range reading.Values {
-		if field.PerMinute {
-			v.Value *= 60
-		}
-		reply.Series = append(reply.Series, LighthouseSeries{Name: cloud.metric, Topic: v.Topic, Value: math.Round(v.Value)})
+		series := field.Total(v.Value)
+		series.Topic = v.Topic
+		reply.Series = append(reply.Series, series)
 	}
 	return reply, err
+}
+
+// Total returns a value of the field's measure in the field's own unit and shape.
+func (f LighthouseField) Total(value float64) LighthouseSeries {
+	if f.PerMinute {
+		value *= 60
+	}
+	return LighthouseSeries{Name: cloudRow(f.Measure).metric, Value: math.Round(value)}
 }
 
 func cloudRow(m Measure) row {

@@ -37,7 +37,7 @@ func (b Budget) PerRecord() time.Duration {
 
 // FullBatch returns how long the largest batch takes, or 0.
 func (b Budget) FullBatch() time.Duration {
-	if b.OneRecordOverruns() && b.Took > 0 {
+	if full := b.TookRecords == 0 || b.TookRecords >= b.Batch; b.Took > 0 && (full || b.OneRecordOverruns()) {
 		return b.Took
 	}
 	return max(b.Took, b.PerRecord()*time.Duration(b.Batch))

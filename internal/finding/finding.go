@@ -183,3 +183,24 @@ const (
 	Fine      Status = "fine"
 	Unchecked Status = "unchecked"
 )
+
+// Changes compares two sets of findings. One whose severity has changed counts as opened.
+func Changes(before, after []Finding) (opened, cleared []Finding) {
+	was := make(map[Key]Severity, len(before))
+	for i := range before {
+		was[before[i].Key()] = before[i].Severity
+	}
+	for i := range after {
+		key := after[i].Key()
+		if was[key] != after[i].Severity {
+			opened = append(opened, after[i])
+		}
+		delete(was, key)
+	}
+	for i := range before {
+		if _, gone := was[before[i].Key()]; gone {
+			cleared = append(cleared, before[i])
+		}
+	}
+	return opened, cleared
+}

@@ -1,0 +1,148 @@
+package graph
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+)
+
+// Limits on one request. docs/graphql.md lists them.
+const (
+	maxBody          = 64 << 10
+	maxTokens        = 2000
+	maxDepth         = 15 // the usual introspection query needs 13
+	maxCost          = 250_000
+	maxPage          = 1000
+	maxSubscriptions = 100
+
+	unpagedList = 10     // the items that a list without `first` is taken to hold
+	queryCost   = 10_000 // of a field that runs PromQL
+)
+
+// guard refuses, in GraphQL's own form, what should not reach the parser.
+func guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+		switch {
+		case err != nil || len(r.URL.RawQuery) > maxBody:
+			refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d KiB; ask for less at a time", maxBody>>10))
+		case r.Method == http.MethodGet && !r.URL.Query().Has("query"),
+			r.Method == http.MethodPost && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json"):
+			refuse(w, http.StatusBadRequest, `POST {"query": "{ clusters { name } }"} with Content-Type: application/json, or GET with ?query=`)
+		default:
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(graphql.Response{Errors: gqlerror.List{{Message: message}}})
+}
+
+// limits refuses an operation that is too deep, or could return too many values.
+type limits struct{ clusters int }
+
+func (limits) ExtensionName() string                   { return "Limits" }
+func (limits) Validate(graphql.ExecutableSchema) error { return nil }
+
+func (l limits) MutateOperationContext(_ context.Context, op *graphql.OperationContext) *gqlerror.Error {
+	m := meter{l, op.Variables, make(map[string]size)}
+	switch s := m.of(op.Operation.SelectionSet, 0); {
+	case s.depth > maxDepth:
+		return gqlerror.Errorf("the query is %d levels deep, and at most %d are allowed", s.depth, maxDepth)
+	case s.cost > maxCost:
+		return gqlerror.Errorf("the query costs more than the %d allowed; lower `first`, or ask for fewer fields or series", maxCost)
+	}
+	return nil
+}
+
+type size struct{ depth, cost int }
+
+type meter struct {
+	limits
+	variables map[string]any
+	fragments map[string]size // measured once each, or nested ones would multiply the work
+}
+
+// of measures a selection. page is the length of the `nodes` in it.
+func (m *meter) of(selections ast.SelectionSet, page int) (total size) {
+	for _, selection := range selections {
+		var s size
+		switch selection := selection.(type) {
+		case *ast.Field:
+			s = m.field(selection, page)
+		case *ast.InlineFragment:
+			s = m.of(selection.SelectionSet, page)
+		case *ast.FragmentSpread:
+			key := selection.Name + " " + strconv.Itoa(page)
+			var known bool
+			if s, known = m.fragments[key]; !known {
+				s = m.of(selection.Definition.SelectionSet, page)
+				m.fragments[key] = s
+			}
+		}
+		total = size{max(total.depth, s.depth), min(total.cost+s.cost, maxCost+1)}
+	}
+	return total
+}
+
+func (m *meter) field(f *ast.Field, page int) size {
+	first, _ := strconv.Atoi(fmt.Sprint(f.ArgumentMap(m.variables)["first"]))
+	first = min(max(first, 0), maxPage)
+	items := 1
+	switch isList := f.Definition.Type.Elem != nil; {
+	case f.Name == "nodes":
+		items = page
+	case f.Name == "clusters":
+		items = m.clusters
+	case isList && f.Definition.Arguments.ForName("first") != nil:
+		items, first = first, 0
+	case isList:
+		items = unpagedList
+	}
+	inner := m.of(f.SelectionSet, first)
+	s := size{inner.depth + 1, 1 + items*inner.cost}
+	if kind := f.Definition.Type.Name(); kind == "Series" {
+		s.cost += queryCost
+	} else if kind == "JSONResult" {
+		s.cost += queryCost / 4
+	}
+	return s
+}
+
+// window returns one page of items.
+func window[T any](items []T, first, offset int) ([]T, error) {
+	if first < 0 || first > maxPage || offset < 0 {
+		return nil, fmt.Errorf("`first` must be from 0 to %d, and `offset` 0 or more", maxPage)
+	}
+	items = items[min(offset, len(items)):]
+	return items[:min(first, len(items))], nil
+}
+
+// after returns the page that follows a name, of items in order of name, and the name to go on from.
+func after[T any](items []T, name func(T) string, first int, last *string) (page []T, next *string, err error) {
+	skip := 0
+	for last != nil && skip < len(items) && name(items[skip]) <= *last {
+		skip++
+	}
+	if page, err = window(items, first, skip); len(page) > 0 && skip+len(page) < len(items) {
+		next = new(name(page[len(page)-1]))
+	}
+	return page, next, err
+}
+
+func matches(name string, search *string) bool {
+	return search == nil || strings.Contains(strings.ToLower(name), strings.ToLower(*search))
+}

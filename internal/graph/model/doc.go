@@ -1,0 +1,2 @@
+// Package model holds the types of the GraphQL schema.
+package model
