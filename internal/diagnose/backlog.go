@@ -160,26 +160,23 @@ func (j *judge) isStall(w *pace.Wait) bool {
 		return false
 	}
 	// The tail of an idle log may be an aborted transaction, which nobody commits past.
-	if t := j.Lag.Topic(w.Topic); t.Transactional && t.In.Known && t.In.Value == 0 && p.Records < 1000 {
-		return false
-	}
-	// A poll drains one partition before the next, so a member that is working
-	// through another deep backlog has not stopped.
-	if j.brokerNow.Sub(w.OwnerActive) > max(stalledAfter, 3*j.Pace.CommitGap) {
-		return true
-	}
-	return !slices.ContainsFunc(w.Owner.Assigned, func(tp cluster.TopicPartition) bool {
-		other := j.Lag.Partition(tp)
-		waits := slices.ContainsFunc(j.Pace.Waits, func(w pace.Wait) bool {
-			return w.TopicPartition == tp && w.Since.Before(j.brokerNow.Add(-stalledAfter))
-		})
-		return other != nil && !waits && other.Age(j.now).Value > time.Minute
-	})
+	t := j.Lag.Topic(w.Topic)
+	return !t.Transactional || !t.In.Known || t.In.Value > 0 || p.Records >= 1000
 }
 
 func (j *judge) fallingBehind() *finding.Finding {
 	growth := j.Lag.Growth
 	if growth.Since.IsZero() {
+		return nil
+	}
+	// Growth that comes from partitions that have stopped is a stall in the making.
+	var stopped int64
+	for _, w := range j.Pace.Waits {
+		if p := j.Lag.Partition(w.TopicPartition); p != nil && j.brokerNow.Sub(w.Since) > 2*j.Pace.CommitGap {
+			stopped += p.Records
+		}
+	}
+	if stopped*4 > j.Lag.Records.Value*3 && j.wasOpen(finding.FallingBehind) == nil {
 		return nil
 	}
 	f := &finding.Finding{

@@ -120,7 +120,7 @@ func (j *judge) evictionsSeen(f *finding.Finding, count int) string {
 	how := "one poll limit after it took a batch"
 	switch {
 	case last.Committing:
-		how = "in the middle of a batch, which its commits for each record do not excuse"
+		how = "in the middle of a batch (it commits each record, but a commit is not a poll)"
 	case last.Member.InstanceID != "" && j.Type == cluster.Classic:
 		how = "after more than a poll limit of silence"
 	}
@@ -153,6 +153,9 @@ func (j *judge) budgetAfter(evictions []*pace.Departure) finding.Budget {
 		}
 	}
 	b.Took = median(took)
+	if usual := j.Pace.Record; b.Took > 0 && b.Batch > 0 && usual.High > 2*usual.Low {
+		b.Record = 0 // the batch itself is better evidence than a vague pace
+	}
 	if len(last.Stuck) > 0 {
 		for _, tp := range last.Member.Assigned {
 			if p := j.Lag.Partition(tp); p != nil {
@@ -177,7 +180,7 @@ func (j *judge) explainBudget(f *finding.Finding, b finding.Budget, last *pace.D
 	}
 	if usual := j.Pace.Record; usual.High > 0 && b.Batch > 0 && usual.High*time.Duration(b.Batch) < last.Limit {
 		f.Evidence = append(f.Evidence, "Its records usually take under "+words.Duration(usual.High)+", so look for one slow record, or a dependency that has slowed.")
-	} else if usual.Best > 0 {
+	} else if b.Record > 0 {
 		f.Evidence = append(f.Evidence, j.paceSeen())
 	}
 	f.Evidence = slices.Concat(f.Evidence, j.reportedGap(), j.doubts())

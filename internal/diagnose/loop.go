@@ -183,5 +183,5 @@ func median(values []time.Duration) time.Duration {
 		return 0
 	}
 	slices.Sort(values)
-	return values[(len(values)-1)/2]
+	return values[len(values)/2]
 }

@@ -109,13 +109,13 @@ func (j *judge) latentOverrun() *finding.Finding {
 	if !j.PollBound() || b.Batch == 0 || b.Record == 0 || len(p.Members) == 0 || b.BatchAssumed && p.Outlasted {
 		return nil
 	}
-	// The best estimate must overrun, and even the lowest must come near.
-	best, least := 1.0, 0.7
+	// The best estimate must overrun, and the evidence must rule out a safe half.
+	best, least := 1.0, 0.5
 	if j.wasOpen(finding.LatentOverrun) != nil {
-		best, least = 0.85, 0.55
+		best, least = 0.85, 0.35
 	}
 	share := func(record time.Duration) float64 { return float64(record) * float64(b.Batch) / float64(b.Limit) }
-	if share(p.Record.Best) <= best || share(p.Record.Low) <= least {
+	if share(p.Record.Best) <= best || share(p.Record.Floor) <= least {
 		return nil
 	}
 

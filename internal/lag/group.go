@@ -144,6 +144,13 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 		default:
 			p.Since, p.dated = b.written(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, max(p.Committed, log.Start, 0))
 		}
+		p.Sure = p.Since
+		p.lone = p.Records == 1 && now.Sub(p.Since) >= loneAfter && !p.Since.IsZero() || p.Records > 1 && was.lone && was.Committed == p.Committed
+		if p.lone {
+			if p.Sure = was.Sure; was.Records < 2 || p.Records < 2 {
+				p.Sure, _ = b.topics[t.Name].partitions[i].ends.when(p.Committed + 1)
+			}
+		}
 
 		switch p.State {
 		case Measured:

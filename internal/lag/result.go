@@ -74,7 +74,12 @@ type Partition struct {
 	Lost      int64
 	Since     time.Time // when the oldest unread record was written; zero if unknown
 
+	// Sure is Since, unless the oldest offset waited alone for so long that it
+	// may be a marker. It is then when the next was written.
+	Sure time.Time
+
 	dated bool // Since needs no more questions
+	lone  bool
 }
 
 // loneAfter is the age past which one unread offset is more likely to be a
@@ -83,13 +88,12 @@ const loneAfter = 15 * time.Second
 
 // Age returns the age of the oldest unread record.
 func (p *Partition) Age(now time.Time) cluster.Maybe[time.Duration] {
-	age := max(now.Sub(p.Since), 0)
 	switch {
 	case p.State != Measured:
 	case p.Records == 0:
 		return cluster.Some(time.Duration(0))
-	case !p.Since.IsZero() && (p.Records > 1 || age < loneAfter):
-		return cluster.Some(age)
+	case !p.Sure.IsZero():
+		return cluster.Some(max(now.Sub(p.Sure), 0))
 	}
 	return cluster.Maybe[time.Duration]{}
 }

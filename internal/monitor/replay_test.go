@@ -138,7 +138,7 @@ func TestFiveCalmMinutesPredictTheLoop(t *testing.T) {
 		burst := slices.IndexFunc(views, func(v *View) bool { g := v.Group("invoices"); return g != nil && g.Lag.Records.Value > 1000 })
 		v := views[burst-1]
 		for _, row := range rows {
-			if row.expect == "none" {
+			if row.expect != finding.LatentOverrun && row.group != "invoices" {
 				continue
 			}
 			got := alarms(v, row.group)

@@ -170,11 +170,11 @@ func (s *State) Measure() {
 // backlog returns what a group has yet to read on a partition.
 func (s *State) backlog(g *groupState, tp cluster.TopicPartition) pace.Backlog {
 	if p := g.lag.Partition(tp); p != nil {
-		since := p.Since
-		if since.After(s.started) { // dated by our own samples
-			since = s.brokerTime(since)
+		b := pace.Backlog{Records: p.Records, Since: p.Since, Sure: p.Sure}
+		if p.Since.After(s.started) { // dated by our own samples
+			b.Since, b.Sure = s.brokerTime(b.Since), s.brokerTime(b.Sure)
 		}
-		return pace.Backlog{Records: p.Records, Since: since}
+		return b
 	}
 	// A group that is between members, and has never committed, shows no topics.
 	if p := s.snapshot.Topic(tp.Topic).Partition(tp.Partition); p != nil && p.End > 0 {

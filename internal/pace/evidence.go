@@ -14,6 +14,7 @@ type evidence struct {
 	idle          []float32 // the lengths of those that took none
 	lastIdle      time.Time
 	transactional bool
+	busy          bool      // the last gap that was measured left records waiting
 	restored      time.Time // gaps up to here came from Memory, and are not taken again
 
 	tokens  float64
@@ -29,7 +30,7 @@ type evidence struct {
 	ceiling  ceiling
 }
 
-// admit decides whether the gap that begins now will be kept.
+// admit limits the rate at which gaps are kept.
 func (ev *evidence) admit(now time.Time) bool {
 	if now.After(ev.tokenAt) {
 		ev.tokens = min(ev.tokens+keptPerSecond*now.Sub(ev.tokenAt).Seconds(), keptAtOnce)
@@ -94,6 +95,15 @@ func (ev *evidence) estimate(client cluster.Client) Range {
 		return all
 	}
 
+	// Gaps that were busy from their start are exact. Mixed with the rest they make the
+	// fit err high, so where there are enough of them, they have a veto.
+	exact := slices.DeleteFunc(slices.Clone(ev.gaps), func(g Gap) bool { return !g.is(leftover) && (model.timer || g.AllBy < g.Length) })
+	if len(exact) >= 8 && len(exact) < len(ev.gaps) {
+		if busy := model.fit(exact); busy.Low > 0 && busy.High < all.Best {
+			all = busy
+		}
+	}
+
 	// A faster release: the latest gaps alone rule the estimate out.
 	recent := ev.gaps[max(len(ev.gaps)-recentGaps, 0):]
 	if i := slices.IndexFunc(recent, func(g Gap) bool { return g.end().After(ev.newcomer) }); i > 0 && len(recent)-i >= 6 {
@@ -117,6 +127,13 @@ func (ev *evidence) estimate(client cluster.Client) Range {
 		if bulk := model.fit(large); bulk.High > 0 && bulk.High < all.Best*2/3 {
 			return Range{High: bulk.High}
 		}
+	}
+
+	// Each gap also holds a fetch and a commit, which a full batch pays only once.
+	const roundTrips, enoughTicks = 20 * time.Millisecond, 20
+	all.Floor = max(all.Floor-time.Duration(float32(roundTrips)/usual), 0)
+	if model.timer && len(exact) < 3 && len(ev.gaps) < enoughTicks {
+		all.Floor = 0 // the timer's own jitter is not yet known
 	}
 	return all
 }

@@ -10,7 +10,12 @@ import (
 
 // A Range is an estimate of the mean time per record. With Low and Best zero
 // it says only "at most High"; all zero, it says nothing.
-type Range struct{ Low, Best, High time.Duration }
+type Range struct {
+	Low, Best, High time.Duration
+	// Floor is a much surer bound than Low. An alarm needs it, since thousands
+	// of groups are each tested again and again.
+	Floor time.Duration
+}
 
 // A gap never gives a record's time outright, since it may include waiting.
 // It gives bounds: at least the time since all its records were seen in the
@@ -20,8 +25,10 @@ type Range struct{ Low, Best, High time.Duration }
 // log-normal, and its range is the set of means that fit nearly as well.
 const (
 	confidence = 3.0  // loss of log-likelihood that the range allows
+	certainty  = 8.0  // and that its floor allows
 	outliers   = 0.03 // share of gaps that a stall or a seek spoils
 	noise      = 0.01 // seconds of network and scheduling in any one time
+	timerNoise = 0.08 // seconds by which garbage collection or a busy machine delays a timer
 	minSupport = 3    // gaps that must show real work before there is a lower bound
 )
 
@@ -38,7 +45,7 @@ type model struct {
 }
 
 func (ev *evidence) model(client cluster.Client) model {
-	m := model{timer: ev.style.Kind == OnTimer || ev.style.Kind == "", repeats: ev.repeats(), jitter: 0.025, falseLate: 0.02}
+	m := model{timer: ev.style.Kind == OnTimer || ev.style.Kind == "", repeats: ev.repeats(), jitter: timerNoise, falseLate: 0.03}
 	// These commit inside poll, so a commit that falls due waits for the batch.
 	if client == cluster.Java || client == cluster.Spring || client == cluster.KafkaPython {
 		m.period = ev.style.Period.Seconds()
@@ -48,7 +55,7 @@ func (ev *evidence) model(client cluster.Client) model {
 		for i, length := range ev.idle {
 			late[i] = float32(math.Abs(float64(length) - m.period))
 		}
-		m.jitter = max(m.jitter, 2*float64(quantile(late, 0.75)))
+		m.jitter = max(m.jitter, 2*float64(quantile(late, 0.85)))
 		beyond := slices.DeleteFunc(late, func(l float32) bool { return float64(l) <= m.jitter })
 		m.falseLate = max(m.falseLate, float64(len(beyond))/float64(len(ev.idle)))
 	}
@@ -71,9 +78,15 @@ func (m model) work(g *Gap) (least, most float64) {
 	case g.is(leftover):
 		return length, length
 	case m.timer:
-		return 0, float64(g.FirstAfter)
+		return 0, length
+	case float64(g.AllBy) >= length:
+		return length, length
+	case g.AllAfter == 0:
+		return float64(g.AllBy), length
 	}
-	return min(float64(g.AllBy), length), max(float64(g.FirstAfter), min(float64(g.AllBy), length))
+	// The gap's length is a tighter bound, but one that is short just when the
+	// work is. Only bounds that fall at random leave the fit unbiased.
+	return float64(g.AllBy), float64(max(g.AllAfter, g.AllBy))
 }
 
 // lateness returns how long a timer's commit waited for a batch to end, and
@@ -117,13 +130,21 @@ func (m model) fit(gaps []Gap) Range {
 	if len(gaps) == 0 {
 		return Range{}
 	}
+	var lengths, records float64
+	for i := range gaps {
+		lengths, records = lengths+float64(gaps[i].Length+gaps[i].Blur), records+float64(gaps[i].Records)
+	}
+	// Gaps from before Foghorn watched have no bounds but their length.
+	if watched := slices.DeleteFunc(slices.Clone(gaps), func(g Gap) bool { return g.is(blind) }); len(watched) >= 8 && !m.timer {
+		gaps = watched
+	}
 	terms := make([]term, len(gaps))
 	ceilings := make([]float32, len(gaps))
 	for i := range gaps {
 		terms[i] = m.term(&gaps[i])
 		ceilings[i] = float32(terms[i].most)
 	}
-	top := float64(quantile(ceilings, 0.5)) + 1.5
+	top := min(float64(quantile(ceilings, 0.5)), math.Log(lengths/records+noise)) + 1.5
 
 	// A coarse pass finds the peak, and a fine one its edges.
 	const coarse, fine, steps = 0.4, 0.04, 24
@@ -139,36 +160,40 @@ func (m model) fit(gaps []Gap) Range {
 	scores = append(scores, m.score(terms, means[steps:])...)
 
 	best := slices.Max(scores)
-	low, high := math.Inf(1), math.Inf(-1)
+	floor, low, high := math.Inf(1), math.Inf(1), math.Inf(-1)
 	var sum, weights float64
 	for i, mean := range means {
 		if scores[i] >= best-confidence {
 			low, high = min(low, mean), max(high, mean)
+		}
+		if scores[i] >= best-certainty {
+			floor = min(floor, mean)
 		}
 		if i >= steps {
 			weight := math.Exp(scores[i] - best)
 			sum, weights = sum+weight*mean, weights+weight
 		}
 	}
-	// Outside the fine pass, an edge is known only to within a coarse step.
-	if low < peak-fine*(steps/2-1) {
-		low -= coarse / 2
+	// An edge is known only to within a step, and no record took longer than all the time there was.
+	edge := func(mean, direction float64) time.Duration {
+		step := fine
+		if math.Abs(mean-peak) > fine*(steps/2-1) {
+			step = coarse
+		}
+		return seconds(min(math.Exp(mean+direction*step/2), 1.05*lengths/records))
 	}
-	if high > peak+fine*(steps/2-1) {
-		high += coarse / 2
-	}
-	low, high = low-fine/2, high+fine/2
-	r := Range{High: seconds(math.Exp(high))}
-	if low > means[steps-1] && support(terms, low) >= minSupport {
-		r.Low, r.Best = seconds(math.Exp(low)), seconds(math.Exp(min(max(sum/weights, low), high)))
+	r := Range{High: edge(high, 1)}
+	if low > means[steps-1] && m.support(terms, low) >= minSupport {
+		r.Low, r.Best, r.Floor = edge(low, -1), edge(min(max(sum/weights, low), high), 0), edge(floor, -1)
 	}
 	return r
 }
 
 // support counts the gaps that show work of about the given mean.
-func support(terms []term, mean float64) (n int) {
+func (m model) support(terms []term, mean float64) (n int) {
+	quarter, measurable := mean-math.Log(4), math.Exp(mean) > m.jitter
 	for _, t := range terms {
-		if t.least > mean-math.Ln2*2 || t.timed && t.late > mean-math.Ln2*2 {
+		if t.least > quarter || measurable && t.timed && t.late > quarter {
 			n++
 		}
 	}

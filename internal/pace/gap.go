@@ -12,8 +12,7 @@ const (
 	maxIdleGaps = 24
 	maxLongGaps = 8
 
-	// A busy group commits more often than is worth keeping. Gaps are chosen
-	// when they begin, so that the choice does not depend on their length.
+	// A busy group commits more often than is worth keeping.
 	keptPerSecond = 0.5
 	keptAtOnce    = 24
 )
@@ -33,10 +32,10 @@ type Gap struct {
 	Blur    float32 // how far off Length may be, where samples stand in for commits
 
 	// What sampled end offsets add.
-	FirstAfter float32 // the first record was written no earlier than this
-	FirstBy    float32 // and no later than this; 0 if unknown
-	AllBy      float32 // all were written by this; 0 if unknown
-	Flags      GapFlags
+	FirstBy  float32 // the first record had been written by this; 0 if unknown
+	AllBy    float32 // so had all of them; 0 if unknown
+	AllAfter float32 // at this, some had not; 0 if unknown
+	Flags    GapFlags
 
 	mark *mark // a partition that moved
 }
@@ -91,7 +90,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		records += s.to - s.from
 		known = known && s.from >= 0 && s.to >= s.from
 	}
-	kept, isNew := m.gapIsKept, m.gapIsNew
+	isNew := m.gapIsNew
 	m.commitTimes.add(now)
 	if records > 0 {
 		m.advancedAt = now
@@ -101,7 +100,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 	}
 	ev := &t.evidence
 	ev.transactional = e.Transactional
-	m.gapFrom, m.gapIsNew, m.gapIsKept = now, false, ev.admit(now)
+	m.gapFrom, m.gapIsNew = now, false
 	if !known {
 		return
 	}
@@ -111,7 +110,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		m.rhythm.add(length.Seconds(), records)
 	}
 	if records == 0 {
-		if !isNew && kept {
+		if !isNew {
 			ev.idle = keepLast(ev.idle, float32(length.Seconds()), maxIdleGaps)
 		}
 		ev.lastIdle = now
@@ -122,6 +121,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		limit = max(t.settings.PollLimit, 10*time.Second)
 	}
 	long := length >= limit/2
+	kept := t.telling(m, now, records, limit) && ev.admit(now)
 	if !kept && !long {
 		return
 	}
@@ -133,7 +133,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 	if m.presumed && len(t.members) > 1 {
 		g.Flags |= presumed
 	}
-	if kept {
+	if ev.busy = g.is(leftover); kept {
 		ev.add(g)
 	}
 	if long {
@@ -144,6 +144,19 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 	if waited := seconds(float64(g.AllBy)); m.RebalanceTimeout > 0 && waited > 2*limit && now.Sub(m.lastAssigned()) > 2*limit && g.is(leftover) {
 		ev.outlasted = now
 	}
+}
+
+// telling reports whether a gap is worth a place. Between commits for each poll,
+// a sample says most about a gap that ends soon after it. The choice must not
+// depend on the gap's own length, or the estimate would.
+func (t *Tracker) telling(m *member, now time.Time, records int64, limit time.Duration) bool {
+	if kind := t.evidence.style.Kind; kind == "" || kind == OnTimer || len(t.evidence.gaps) < maxGaps/2 {
+		return true
+	}
+	allowed := limit / time.Duration(max(t.batch().Records, 1))
+	reach := 8 * max(allowed, t.evidence.record.Best) * time.Duration(min(records, 1000))
+	sampled, _ := t.arrivals.Arrival(m.steps[0].mark.tp, math.MaxInt64)
+	return now.Sub(sampled) <= reach || sampled.After(now) || t.evidence.busy
 }
 
 // measure sets a gap against the times at which its records were written.
@@ -160,20 +173,17 @@ func (t *Tracker) measure(m *member, from, to time.Time, records int64) Gap {
 		tp := s.mark.tp
 		g.mark = s.mark
 
-		after, by := t.arrivals.Arrival(tp, s.from)
-		if after.IsZero() {
-			g.FirstAfter = g.Length
-		} else {
-			g.FirstAfter = max(g.FirstAfter, min(ago(after), g.Length))
-		}
-		if !by.IsZero() {
+		// The first of several offsets may be a marker that had long been there.
+		if _, by := t.arrivals.Arrival(tp, min(s.from+1, s.to-1)); !by.IsZero() {
 			g.FirstBy = max(g.FirstBy, ago(by))
 		}
-		if !after.IsZero() || !by.IsZero() && by.Before(to) {
+		lastAfter, lastBy := t.arrivals.Arrival(tp, s.to-1)
+		if !lastAfter.IsZero() && (g.AllAfter == 0 || ago(lastAfter) < g.AllAfter) {
+			g.AllAfter = max(ago(lastAfter), 0.001)
+		}
+		if !lastAfter.IsZero() || !lastBy.IsZero() && lastBy.Before(to) {
 			g.Flags &^= blind
 		}
-
-		lastAfter, lastBy := t.arrivals.Arrival(tp, s.to-1)
 		if lastBy.IsZero() || !lastBy.Before(to) {
 			allKnown = false
 		} else {

@@ -47,9 +47,8 @@ type Report struct {
 // A Wait is a backlog that its owner has not moved for a minute or more.
 type Wait struct {
 	cluster.TopicPartition
-	Since       time.Time
-	Owner       cluster.Member
-	OwnerActive time.Time // its last progress on any partition
+	Since time.Time
+	Owner cluster.Member
 }
 
 // Observe takes a sample and returns the state of the group.
@@ -132,24 +131,35 @@ func (t *Tracker) reportPolls(r *Report) {
 }
 
 func (t *Tracker) appendWaits(waits []Wait, m *member, s *Sample) []Wait {
+	// A poll drains one partition before the next, so a member that is working
+	// through one deep backlog has not stopped on the others.
+	var busyAt time.Time
+	for _, tp := range m.Assigned {
+		if mark := t.marks[tp]; mark != nil && mark.movedAt.After(busyAt) && len(m.Assigned) > 1 {
+			if b := s.Backlog(tp); b.Records > 1 && s.Time.Sub(b.Sure) > time.Minute && mark.movedAt.Sub(b.Sure) > time.Minute {
+				busyAt = mark.movedAt
+			}
+		}
+	}
 	for _, tp := range m.Assigned {
 		mark := t.marks[tp]
 		if mark == nil {
 			continue
 		}
-		since := latest(mark.movedAt, m.joined)
+		mark.passedOver = latest(mark.passedOver, busyAt)
+		since := latest(latest(mark.movedAt, mark.passedOver), m.joined)
 		if s.Source == Sampling {
 			since = latest(since, t.firstSeen)
 		}
 		if s.Time.Sub(since) < time.Minute {
 			continue
 		}
-		if b := s.Backlog(tp); b.Records > 0 {
-			if b.Since.IsZero() {
-				b.Since = t.firstSeen
+		if b := s.Backlog(tp); b.Records > 1 {
+			if b.Sure.IsZero() {
+				b.Sure = t.firstSeen
 			}
-			if since = latest(since, b.Since); s.Time.Sub(since) >= time.Minute {
-				waits = append(waits, Wait{tp, since, m.Member, m.advancedAt})
+			if since = latest(since, b.Sure); s.Time.Sub(since) >= time.Minute {
+				waits = append(waits, Wait{tp, since, m.Member})
 			}
 		}
 	}

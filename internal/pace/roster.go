@@ -24,10 +24,9 @@ type member struct {
 	ticks      []time.Time
 	rhythm     rhythm
 
-	gapFrom   time.Time // the start of the gap that its next commit ends
-	gapIsKept bool
-	gapIsNew  bool   // that gap began with an assignment
-	steps     []step // scratch for Tracker.commit
+	gapFrom  time.Time // the start of the gap that its next commit ends
+	gapIsNew bool      // that gap began with an assignment
+	steps    []step    // scratch for Tracker.commit
 }
 
 func (t *Tracker) find(id string) *member {
@@ -251,7 +250,7 @@ func (t *Tracker) assign(m *member, partitions []cluster.TopicPartition, now tim
 			m.merge(mark.commits) // it was there before the known history, so they were its own
 		}
 	}
-	m.gapFrom, m.gapIsNew, m.gapIsKept = now, true, true
+	m.gapFrom, m.gapIsNew = now, true
 	if !now.IsZero() && len(partitions) > 0 {
 		m.assignedAt = keepLast(m.assignedAt, now, 4)
 	}

@@ -71,7 +71,10 @@ func (ev *evidence) findStyle(client cluster.Client) Style {
 func timerPeriod(gaps []Gap, idle []float32) float64 {
 	near := func(a, b float32) bool { return math.Abs(float64(a-b)) <= 0.03+0.01*float64(b) }
 	if len(idle) >= 3 {
-		period := quantile(slices.Clone(idle), 0.4)
+		period := quantile(slices.Clone(idle), 0.5)
+		if whole := float32(math.Round(float64(period))); math.Abs(float64(period-whole)) < 0.02*float64(whole) {
+			period = whole // people set round periods, and the rest is jitter
+		}
 		var short int
 		for _, g := range gaps {
 			if g.Length < period*0.9 {
@@ -102,7 +105,7 @@ func timerPeriod(gaps []Gap, idle []float32) float64 {
 		}
 	}
 	switch {
-	case at >= 2 && near(floor, float32(autoCommit.Seconds())):
+	case at >= 3 && near(floor, float32(autoCommit.Seconds())):
 	// A steady handler repeats its gaps too, but only for the same number of records.
 	case at >= 4 && at*4 >= len(gaps) && floor >= 0.25 && most > fewest*1.05:
 	default:

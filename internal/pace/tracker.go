@@ -22,6 +22,7 @@ type Arrivals interface {
 type Backlog struct {
 	Records int64
 	Since   time.Time // when the oldest of them was written; zero if unknown
+	Sure    time.Time // likewise, not counting one that may be a transaction's marker
 }
 
 // A Tracker follows one group. It is not safe for concurrent use.
@@ -61,6 +62,7 @@ type mark struct {
 	offset     int64
 	commits    commitTimes
 	movedAt    time.Time
+	passedOver time.Time // when its owner last worked on another deep backlog instead
 	owner      *member
 	orphanedBy *Departure // its last owner's departure, while it has no new one
 }

@@ -32,15 +32,15 @@ type storedPace struct {
 }
 
 type storedGap struct {
-	End                                               int64
-	Length, Records, Blur, FirstAfter, FirstBy, AllBy float32
-	Flags                                             uint8
+	End                                             int64
+	Length, Records, Blur, FirstBy, AllBy, AllAfter float32
+	Flags                                           uint8
 }
 
 func storePace(group string, m pace.Memory, now time.Time) storedPace {
 	gaps := make([]storedGap, len(m.Gaps))
 	for i, g := range m.Gaps {
-		gaps[i] = storedGap{g.End, g.Length, g.Records, g.Blur, g.FirstAfter, g.FirstBy, g.AllBy, uint8(g.Flags)}
+		gaps[i] = storedGap{g.End, g.Length, g.Records, g.Blur, g.FirstBy, g.AllBy, g.AllAfter, uint8(g.Flags)}
 	}
 	packed, _ := binary.Append(nil, binary.BigEndian, gaps) // it fails only for types of no fixed size
 	return storedPace{group, now, packed, m.Idle, m.Ceiling, m.CeilingAt, m.Outlasted, m.LongestAway.Milliseconds(), m.Evictions, m.LastEviction}
@@ -56,7 +56,7 @@ func (s *storedPace) memory() pace.Memory {
 	for _, g := range gaps {
 		m.Gaps = append(m.Gaps, pace.Gap{
 			End: g.End, Length: g.Length, Records: g.Records, Blur: g.Blur,
-			FirstAfter: g.FirstAfter, FirstBy: g.FirstBy, AllBy: g.AllBy, Flags: pace.GapFlags(g.Flags),
+			FirstBy: g.FirstBy, AllBy: g.AllBy, AllAfter: g.AllAfter, Flags: pace.GapFlags(g.Flags),
 		})
 	}
 	return m
