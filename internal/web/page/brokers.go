@@ -1,0 +1,180 @@
+package page
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/foghorn/foghorn/internal/charts"
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/diagnose"
+	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/web/ui"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+type brokerRow struct {
+	cluster.Broker
+	health                              ui.Health
+	leads, preferred, replicas, lagging int
+	disks                               []diagnose.Disk
+}
+
+var brokerColumns = []column[brokerRow]{
+	{title: "Broker"},
+	{title: "Health", key: "health", figure: func(b *brokerRow) cluster.Maybe[float64] { return severity(b.health) }},
+	{title: "Leads", key: "leads", help: "Partitions that it leads, and its share of all", figure: func(b *brokerRow) cluster.Maybe[float64] { return exactly(b.leads) }},
+	{title: "Preferred for", class: "num wide", help: "Partitions that it should lead"},
+	{title: "Replicas", key: "replicas", class: "num", figure: func(b *brokerRow) cluster.Maybe[float64] { return exactly(b.replicas) }},
+	{title: "Out of sync", key: "lagging", class: "num", figure: func(b *brokerRow) cluster.Maybe[float64] { return exactly(b.lagging) }},
+}
+
+type brokersDetail struct {
+	findings []*finding.Finding
+	tiles    []tile
+	rows     []*brokerRow
+	listing  listing
+	leaders  int // in all
+	disks    []diagnose.Disk
+	figures  []*figure
+}
+
+// brokerRows includes brokers that hold replicas and are no longer listed, which is how a stopped one looks.
+func (r *Request) brokerRows() []*brokerRow {
+	v := r.View
+	if v.Snapshot == nil {
+		return nil
+	}
+	rows := make(map[int32]*brokerRow)
+	for _, b := range v.Snapshot.Brokers {
+		if rows[b.ID] = (&brokerRow{Broker: b, health: ui.Health{Tone: ui.Fine, Label: "Answers"}}); b.Problem != "" {
+			rows[b.ID].health = ui.Health{Tone: ui.Critical, Label: "No answer"}
+		}
+	}
+	for _, t := range v.Topics {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			for place, id := range p.Replicas {
+				if rows[id] == nil {
+					rows[id] = &brokerRow{Broker: cluster.Broker{ID: id, Problem: "The cluster no longer lists it."}, health: ui.Health{Tone: ui.Critical, Label: "Missing"}}
+				}
+				rows[id].count(p, place == 0)
+			}
+		}
+	}
+	for _, d := range v.Disks {
+		rows[d.Broker].disks = append(rows[d.Broker].disks, d)
+	}
+	for _, b := range rows {
+		if v.Problem != "" {
+			b.health = ui.Health{Tone: ui.Critical, Label: "No answer"}
+		} else if b.lagging > 0 && b.health.Tone == ui.Fine {
+			b.health = ui.Health{Tone: ui.Warning, Label: "Out of sync"}
+		}
+	}
+	return slices.SortedFunc(maps.Values(rows), func(a, b *brokerRow) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+func (b *brokerRow) count(p *cluster.Partition, preferred bool) {
+	b.replicas++
+	if p.Leader == b.ID {
+		b.leads++
+	}
+	if preferred {
+		b.preferred++
+	}
+	if !slices.Contains(p.ISR, b.ID) {
+		b.lagging++
+	}
+}
+
+func brokersVerdict(rows []*brokerRow) (ui.Tone, string) {
+	down := 0
+	for _, b := range rows {
+		if b.health.Tone == ui.Critical {
+			down++
+		}
+	}
+	if down > 0 {
+		return ui.Critical, words.Number(down) + " of " + words.Number(len(rows)) + " not answering"
+	}
+	return ui.Fine, "all answer"
+}
+
+func (r *Request) brokers() frame {
+	var d brokersDetail
+	for i := range r.View.Findings {
+		if f := &r.View.Findings[i]; f.Group == "" && f.Severity != finding.Notice && f.Topic == "" && len(d.findings) < mostHeadlines {
+			d.findings = append(d.findings, f)
+		}
+	}
+	rows := r.brokerRows()
+	count := r.totalTile(dialect.Brokers)
+	if len(rows) > 0 {
+		count.tone, count.note = brokersVerdict(rows)
+	}
+	alarm := func(m dialect.Measure, label string, tone ui.Tone) tile {
+		t, f := r.totalTile(m), r.View.Figure(m)
+		if t.label = label; f.Value > 0 {
+			t.tone = tone
+		} else if f.Known && !f.Partial && r.View.Problem == "" {
+			t.tone = ui.Fine
+		}
+		return t
+	}
+	d.tiles = []tile{
+		count, r.totalTile(dialect.Partitions), alarm(dialect.OfflinePartitions, "Offline", ui.Critical),
+		alarm(dialect.UnderMinISR, "Under min ISR", ui.Critical), alarm(dialect.UnderReplicated, "Under-replicated", ui.Warning), r.totalTile(dialect.RetainedBytes),
+	}
+
+	free := byBroker(charts.DiskFree)
+	free.slopes = make(map[string]float64)
+	for _, b := range rows {
+		d.leaders += b.leads
+		if len(b.disks) > 0 {
+			if fullest := slices.MinFunc(b.disks, func(x, y diagnose.Disk) int { return cmp.Compare(x.Free, y.Free) }); fullest.FullIn.Known {
+				free.slopes[strconv.Itoa(int(b.ID))] = -fullest.PerSecond.Value
+			}
+		}
+	}
+	d.rows, d.listing = list(r, rows, brokerColumns, "health")
+	for _, b := range d.rows {
+		d.disks = append(d.disks, b.disks...)
+	}
+	if r.View.Brokers {
+		d.figures = append(d.figures, r.plain(free))
+	}
+	d.figures = append(d.figures, r.figure("Replication", "Partitions with a replica out of sync, and without a leader.",
+		line("Under-replicated", dialect.UnderReplicated, dialect.Key{}), line("Offline", dialect.OfflinePartitions, dialect.Key{})))
+	for _, m := range []dialect.Measure{dialect.BytesIn, dialect.BytesOut, dialect.Requests, dialect.Connections, dialect.ProduceLatency, dialect.FetchLatency} {
+		if r.scraped(m, dialect.Broker) {
+			d.figures = append(d.figures, r.plain(byBroker(m)))
+		} else if r.scraped(m) {
+			d.figures = append(d.figures, r.plain(total(m)))
+		}
+	}
+	return frame{title: "Brokers", section: "brokers", ranged: true, body: brokersPage(r, d)}
+}
+
+// diskTone is that of a disk's finding, if it has one.
+func (r *Request) diskTone(d diagnose.Disk) ui.Tone {
+	subject := "broker " + strconv.Itoa(int(d.Broker)) + " " + d.Dir
+	if slices.ContainsFunc(r.View.Findings, func(f finding.Finding) bool { return f.Code == finding.DiskFilling && f.Subject == subject }) {
+		return ui.Warning
+	}
+	return ""
+}
+
+func diskForecast(d diagnose.Disk) string {
+	switch {
+	case d.Free < 0:
+		return ""
+	case d.FullIn.Known:
+		return "Full in " + words.Duration(d.FullIn.Value)
+	case d.PerSecond.Known:
+		return "No steady growth in " + words.Duration(d.Watched)
+	}
+	return "Needs ten minutes of watching"
+}

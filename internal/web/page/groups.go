@@ -1,0 +1,167 @@
+package page
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/lag"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/web/chart"
+	"github.com/foghorn/foghorn/internal/web/ui"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+const trendLength = 15 * time.Minute
+
+type groupRow struct {
+	*monitor.Group
+	health ui.Health
+	trend  func() chart.Chart
+}
+
+var groupColumns = []column[groupRow]{
+	{title: "Group", key: "name", text: func(g *groupRow) string { return g.Name }},
+	{title: "Health", key: "health", figure: func(g *groupRow) cluster.Maybe[float64] { return severity(g.health) }},
+	{title: "State", key: "state", class: "wide", text: func(g *groupRow) string { return g.State }},
+	{title: "Lag", key: "lag", class: "num", help: "Records past the committed offsets",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Records) }},
+	{title: "Behind by", key: "age", class: "num", help: "The age of the oldest unread record",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Age) }},
+	{title: "Trend", class: "wide", help: "Lag over the last 15 minutes"},
+	{title: "Catches up", key: "catchup", help: "At the present rates", figure: func(g *groupRow) cluster.Maybe[float64] {
+		if g.Lag.CatchUp.Outlook == lag.Never {
+			return cluster.Some(math.Inf(1))
+		}
+		return cluster.Maybe[float64]{Value: g.Lag.CatchUp.In.Seconds(), Known: g.Lag.CatchUp.Outlook != lag.NoOutlook}
+	}},
+	{title: "Poll limit used", key: "limit", help: "The share of the poll limit that a full batch takes",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return g.LimitUse() }},
+}
+
+func (r *Request) groups() frame {
+	matches := r.searcher()
+	var all, troubled []*groupRow
+	for i := range r.View.Groups {
+		g := &r.View.Groups[i]
+		row := &groupRow{Group: g, health: ui.GroupHealth(r.View, g)}
+		if !matches(append(topicsOf(g), g.Name, row.health.Label)...) {
+			continue
+		}
+		if all = append(all, row); row.health.Tone.Troubled() {
+			troubled = append(troubled, row)
+		}
+	}
+	tabs := []tab{{"", "All", len(all)}, {"trouble", "With findings", len(troubled)}}
+	if r.Query.Get("show") == "trouble" {
+		all = troubled
+	}
+	slices.SortStableFunc(all, func(a, b *groupRow) int { return cmp.Compare(b.backlog(), a.backlog()) })
+	rows, l := list(r, all, groupColumns, "health")
+	r.addTrends(rows)
+	return frame{title: "Groups", section: "groups", body: groupsPage(r, tabs, rows, l)}
+}
+
+// backlog breaks ties in health. It ignores the sawtooth of a group that keeps
+// up, or rows would change places at every refresh.
+func (g *groupRow) backlog() int64 {
+	if g.Lag.CatchUp.Outlook == lag.KeepingUp || g.Lag.Age.Known && g.Lag.Age.Value < 30*time.Second {
+		return 0
+	}
+	return g.Lag.Records.Value
+}
+
+func topicsOf(g *monitor.Group) (names []string) {
+	for i := range g.Lag.Topics {
+		if t := &g.Lag.Topics[i]; !t.Left {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// addTrends asks the embedded store for just these rows, and a remote one once for all groups.
+func (r *Request) addTrends(rows []*groupRow) {
+	w := r.last(min(max(r.historyLength(trendLength), shortestAuto), trendLength), "trend")
+	if r.Cluster.Charts.Store != nil {
+		for _, row := range rows {
+			f := r.spark(line("Lag", dialect.Lag, dialect.Key{Group: row.Name}), w)
+			row.trend = func() chart.Chart { return f.draw().Chart }
+		}
+		return
+	}
+	wait := r.Queries.Ask(r.Cluster.Charts, dialect.Query{Measure: dialect.Lag, By: []dialect.Dimension{dialect.Group}}, w.name, w.span(sparkPoints, r.View.Interval))
+	for _, row := range rows {
+		row.trend = func() chart.Chart {
+			answer := wait()
+			c := chart.Chart{Title: "Trend", Unit: dialect.Records, Axis: w.Axis, Step: answer.Step}
+			if i := slices.IndexFunc(answer.Lines, func(l dialect.Line) bool { return l.Group == row.Name }); i >= 0 {
+				c.Lines = []chart.Line{{Name: "Lag", Points: answer.Lines[i].Points}}
+			}
+			return c
+		}
+	}
+}
+
+// lagText marks a count that is only a bound.
+func lagText(f *lag.Figures) string {
+	text := maybe(f.Records, words.Number)
+	switch {
+	case text == "":
+	case f.Unread > 0:
+		return "≥ " + text
+	case f.Inflated && f.Records.Value > 0:
+		return "≤ " + text
+	}
+	return text
+}
+
+func catchUpText(c lag.CatchUp) string {
+	switch c.Outlook {
+	case lag.KeepingUp:
+		return "Keeps up"
+	case lag.CatchingUp:
+		return "In " + words.Duration(c.In)
+	case lag.Never:
+		return "Never"
+	}
+	return ""
+}
+
+func stateText(g *monitor.Group) string {
+	if g.Rebalancing() {
+		return "Rebalancing"
+	}
+	return g.State
+}
+
+// limitTone judges the share of the poll limit that a batch takes, as the rules do.
+func limitTone(share float64) ui.Tone {
+	switch {
+	case share >= 1:
+		return ui.Critical
+	case share >= 0.75:
+		return ui.Warning
+	}
+	return ui.Fine
+}
+
+// limitUse returns a group's share and its tone. What rests on a default is no worse than a notice.
+func limitUse(g *monitor.Group) (cluster.Maybe[float64], ui.Tone) {
+	use := g.LimitUse()
+	tone := limitTone(use.Value)
+	if b := g.SeenBudget(); tone != ui.Fine && b.BatchAssumed && b.Took == 0 {
+		tone = ui.Notice
+	}
+	return use, tone
+}
+
+func shareText(share float64) string {
+	if share < 0.005 {
+		return "< 1%"
+	}
+	return words.Percent(share)
+}

@@ -1,0 +1,145 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/web/ui"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+const pageSize = 25
+
+// A column is one heading of a table, and how rows are ordered by it.
+type column[T any] struct {
+	title string
+	key   string // in the address; empty if it does not sort
+	class string // "num" aligns figures, and "wide" leaves a phone's screen
+	help  string
+
+	// One of these orders it: text upwards, or figures downwards with the unknown last.
+	text   func(*T) string
+	figure func(*T) cluster.Maybe[float64]
+}
+
+func measured[N ~int | ~int32 | ~int64 | ~float64](m cluster.Maybe[N]) cluster.Maybe[float64] {
+	return cluster.Maybe[float64]{Value: float64(m.Value), Known: m.Known}
+}
+
+func exactly[N ~int | ~int32 | ~int64](n N) cluster.Maybe[float64] {
+	return cluster.Maybe[float64]{Value: float64(n), Known: n != cluster.Unknown}
+}
+
+func severity(h ui.Health) cluster.Maybe[float64] { return cluster.Some(float64(h.Tone.Rank())) }
+
+func (c *column[T]) compare(a, b *T, direction int) int {
+	if c.text != nil {
+		return direction * cmp.Compare(c.text(a), c.text(b))
+	}
+	switch x, y := c.figure(a), c.figure(b); {
+	case x.Known == y.Known:
+		return direction * cmp.Compare(y.Value, x.Value)
+	case x.Known:
+		return -1
+	}
+	return 1
+}
+
+// A listing is one page of a table, apart from its rows.
+type listing struct {
+	headings       []heading
+	first, last, n int
+	previous, next string
+}
+
+type heading struct {
+	title, class, help, link string
+	order                    string // as aria-sort has it
+}
+
+func (h heading) attributes() templ.Attributes {
+	attributes := templ.Attributes{"class": h.class}
+	if h.order != "" {
+		attributes["aria-sort"] = h.order
+	}
+	if h.help != "" {
+		attributes["title"] = h.help
+	}
+	return attributes
+}
+
+// list sorts rows as the address asks, or else by a column, and cuts out a page. Ties keep their order.
+func list[T any](r *Request, rows []*T, columns []column[T], usual string) ([]*T, listing) {
+	key, reversed := strings.CutPrefix(r.Query.Get("sort"), "-")
+	if key == "" || !slices.ContainsFunc(columns, func(c column[T]) bool { return c.key == key }) {
+		key, reversed = usual, false
+	}
+	var headings []heading
+	for _, c := range columns {
+		h := heading{title: c.title, class: c.class, help: c.help}
+		if c.key != "" {
+			h.link = r.with("sort", c.key, "page", "")
+		}
+		if c.key == key {
+			direction := -1
+			if !reversed {
+				direction, h.link = 1, r.with("sort", "-"+c.key, "page", "")
+			}
+			if h.order = "descending"; reversed == (c.text == nil) {
+				h.order = "ascending"
+			}
+			slices.SortStableFunc(rows, func(a, b *T) int { return c.compare(a, b, direction) })
+		}
+		headings = append(headings, h)
+	}
+	rows, l := paged(r, rows)
+	l.headings = headings
+	return rows, l
+}
+
+// paged cuts out the page that the address asks for, or the nearest that there is.
+func paged[T any](r *Request, rows []T) ([]T, listing) {
+	number, _ := strconv.Atoi(r.Query.Get("page"))
+	number = max(min(number, (len(rows)+pageSize-1)/pageSize), 1)
+	l := listing{first: (number-1)*pageSize + 1, last: min(number*pageSize, len(rows)), n: len(rows)}
+	if number > 1 {
+		l.previous = r.with("page", strconv.Itoa(number-1))
+	}
+	if l.last < l.n {
+		l.next = r.with("page", strconv.Itoa(number+1))
+	}
+	return rows[l.first-1 : l.last], l
+}
+
+// searcher returns a test of whether texts hold every word of the search, in any case.
+func (r *Request) searcher() func(texts ...string) bool {
+	terms := slices.Compact(slices.Sorted(slices.Values(strings.Fields(strings.ToLower(r.Query.Get("q"))))))
+	return func(texts ...string) bool {
+		if len(terms) == 0 {
+			return true
+		}
+		all := strings.ToLower(strings.Join(texts, " "))
+		return !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(all, term) })
+	}
+}
+
+// A tab is one of a list's filters.
+type tab struct {
+	show, label string
+	count       int
+}
+
+// none says why a list is empty.
+func (r *Request) none(otherwise string) string {
+	if q := r.Query.Get("q"); q != "" {
+		otherwise = "Nothing matches " + words.Code(q) + "."
+	} else if r.Query.Get("show") == "trouble" {
+		otherwise = "Nothing has been found."
+	}
+	return cmp.Or(r.unseen(), otherwise)
+}

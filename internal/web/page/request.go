@@ -1,0 +1,201 @@
+// Package page renders each page from one view of a cluster and the state in
+// its address. It reads no clock and asks no broker.
+//
+// Every page is one segment deep and every link is relative, so pages work
+// under any path prefix. Names travel in the query, which nothing cleans.
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/foghorn/foghorn/internal/board"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/web/queries"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+// A Site is what all pages share.
+type Site struct {
+	Board   board.Board
+	Queries *queries.Cache
+	Demo    DemoSettings // nil outside the demo
+	Version string
+	Assets  string // changes whenever they do
+}
+
+// A Request is all that one page depends on.
+type Request struct {
+	*Site
+	Path    string // without its leading slash
+	Query   url.Values
+	Zone    *time.Location
+	Now     time.Time
+	Cluster *board.Cluster
+	View    *monitor.View
+
+	window window
+}
+
+// A frame is what a page puts in the layout.
+type frame struct {
+	title   string
+	section string // the path of its entry in the navigation
+	ranged  bool   // it has charts
+	status  int
+	body    templ.Component
+}
+
+var (
+	everywhere = []string{"cluster", "theme", "range", "from", "to"}
+	listed     = []string{"q", "show", "sort", "page"}
+	known      = slices.Concat(everywhere, listed, []string{"name", "batch", "limit", "record"})
+)
+
+// State keeps the parameters that pages use, so that equal pages have equal addresses.
+func State(query url.Values) url.Values {
+	state := make(url.Values)
+	for _, key := range known {
+		// Kafka allows a group whose name is empty.
+		if value := query.Get(key); value != "" || key == "name" && query.Has(key) {
+			state.Set(key, value)
+		}
+	}
+	return state
+}
+
+// Render returns a page and its HTTP status.
+func Render(r *Request) (templ.Component, int) {
+	f := r.frame()
+	return layout(r, f), cmp.Or(f.status, http.StatusOK)
+}
+
+// Refusal returns a page that says why something could not be done.
+func Refusal(r *Request, title, why string) templ.Component {
+	return layout(r, r.refuse(http.StatusBadRequest, title, why))
+}
+
+func (r *Request) frame() frame {
+	if name := r.Query.Get("cluster"); r.Board.Cluster(name) == nil {
+		r.Query.Del("cluster")
+		return r.refuse(http.StatusNotFound, "No such cluster", "Foghorn watches no cluster named "+words.Code(name)+".")
+	}
+	var err error
+	if r.window, err = r.readWindow(); err != nil {
+		maps.DeleteFunc(r.Query, func(key string, _ []string) bool { return key == "range" || key == "from" || key == "to" })
+		return r.refuse(http.StatusBadRequest, "Not a time range", fmt.Sprintf("The address is wrong: %v.", err))
+	}
+	switch r.Path {
+	case "":
+		return r.overview()
+	case "groups":
+		return r.groups()
+	case "group":
+		return r.group()
+	case "topics":
+		return r.topics()
+	case "topic":
+		return r.topic()
+	case "brokers":
+		return r.brokers()
+	case "findings":
+		return r.findings()
+	case "sources":
+		return frame{title: "Sources", section: "sources", body: sourcesPage(r)}
+	}
+	return r.refuse(http.StatusNotFound, "No such page", "There is no page at "+words.Code("/"+r.Path)+".")
+}
+
+func (r *Request) refuse(status int, title, why string) frame {
+	return frame{title: title, section: "none", status: status, body: refusal(r, why)}
+}
+
+// absent is the page of a group or topic that the view lacks. It stays live, in case that appears.
+func (r *Request) absent(noun string) frame {
+	name := r.Query.Get("name")
+	f := frame{title: "No such " + noun, section: noun + "s", status: http.StatusNotFound,
+		body: refusal(r, fmt.Sprintf("Foghorn sees no %s named %s. It may have been deleted, or be hidden by a filter or a missing right.", noun, words.Code(name)))}
+	if why := r.unseen(); why != "" {
+		f.title, f.status, f.body = name, http.StatusOK, refusal(r, why)
+	}
+	return f
+}
+
+// unseen says why an empty list does not mean an empty cluster, if it does not.
+func (r *Request) unseen() string {
+	switch v := r.View; {
+	case !v.Ready():
+		return "Waiting for the first reading."
+	case v.Problem != "" && v.Snapshot == nil && len(v.Topics) == 0:
+		return "Nothing has been read yet: the source cannot be reached."
+	case v.Blind():
+		return "Foghorn's login may not see any topic or group. The Sources page lists the rights that it lacks."
+	}
+	return ""
+}
+
+// to returns the relative address of a path.
+func (r *Request) to(path string, query url.Values) string {
+	address := cmp.Or(strings.Repeat("../", strings.Count(r.Path, "/")), "./") + path
+	if len(query) > 0 {
+		address += "?" + query.Encode()
+	}
+	return address
+}
+
+// link returns the address of another page, with the same cluster, theme and range.
+func (r *Request) link(path string, pairs ...string) string {
+	query := make(url.Values)
+	for _, key := range everywhere {
+		query[key] = r.Query[key]
+	}
+	return r.to(path, set(query, pairs))
+}
+
+// with returns this page's address, with some parameters changed.
+func (r *Request) with(pairs ...string) string {
+	return r.to(url.PathEscape(r.Path), set(maps.Clone(r.Query), pairs))
+}
+
+func set(query url.Values, pairs []string) url.Values {
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	return State(query)
+}
+
+func (r *Request) groupLink(name string) string { return r.link("group", "name", name) }
+func (r *Request) topicLink(name string) string { return r.link("topic", "name", name) }
+
+// findingLink returns the page that explains a finding.
+func (r *Request) findingLink(f *finding.Finding) string {
+	if f.Group != "" {
+		return r.groupLink(f.Group)
+	}
+	return r.link("findings", "q", string(f.Code))
+}
+
+func (r *Request) asset(name string) string { return r.to("assets/"+name, url.Values{"v": {r.Assets}}) }
+
+func (r *Request) ago(t time.Time) string {
+	return words.Duration(max(r.Now.Sub(t), time.Second).Round(time.Second))
+}
+
+func (r *Request) clock(t time.Time) string { return t.In(r.Zone).Format("2 Jan 15:04:05 MST") }
+
+// oldAfter is the age at which data is too old to pass for the present.
+func (r *Request) oldAfter() time.Duration { return max(3*r.View.Interval+r.View.Took, 15*time.Second) }
+
+func (r *Request) old() bool {
+	read := r.View.DataTime()
+	return !read.IsZero() && r.Now.Sub(read) > r.oldAfter()
+}
