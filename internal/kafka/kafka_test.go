@@ -161,16 +161,16 @@ func TestEachWrongAddressNamesItsCause(t *testing.T) {
 	}
 
 	for want, opts := range map[string]kafka.Options{
-		"nothing listens on that port":   {Brokers: []string{closedPort(t).String()}},
-		"kafak is not known to DNS":      {Brokers: []string{"kafak:9092"}, Dial: unknownName},
-		"is a web server":                {Brokers: []string{web.Listener.Addr().String()}},
-		"answers, but not as Kafka does": {Brokers: []string{listen(t, func(c net.Conn) { fmt.Fprint(c, "SSH-2.0-OpenSSH\r\n"); _, _ = c.Read(make([]byte, 512)) })}},
-		"without an answer":              {Brokers: []string{listen(t, func(net.Conn) {})}},
-		"expects TLS":                    {Brokers: []string{tlsBroker}},
-		"is not trusted":                 {Brokers: []string{tlsBroker}, Login: kafka.Login{TLS: &tls.Config{}}},
-		"does not speak TLS":             {Brokers: broker(t).ListenAddrs(), Login: kafka.Login{TLS: &tls.Config{}}},
-		"wants a SASL login (PLAIN)":     {Brokers: saslBroker.ListenAddrs()},
-		"login":                          {Brokers: saslBroker.ListenAddrs(), Login: kafka.Login{SASL: plain.Auth{User: "u", Pass: "wrong"}.AsMechanism()}},
+		"nothing listens on that port":                  {Brokers: []string{closedPort(t).String()}},
+		"kafak is not known to DNS":                     {Brokers: []string{"kafak:9092"}, Dial: unknownName},
+		"is a web server":                               {Brokers: []string{web.Listener.Addr().String()}},
+		"answers, but not as Kafka does":                {Brokers: []string{listen(t, func(c net.Conn) { fmt.Fprint(c, "SSH-2.0-OpenSSH\r\n"); _, _ = c.Read(make([]byte, 512)) })}},
+		"without an answer":                             {Brokers: []string{listen(t, func(net.Conn) {})}},
+		"expects TLS":                                   {Brokers: []string{tlsBroker}},
+		"is not trusted":                                {Brokers: []string{tlsBroker}, Login: kafka.Login{TLS: &tls.Config{}}},
+		"does not speak TLS":                            {Brokers: broker(t).ListenAddrs(), Login: kafka.Login{TLS: &tls.Config{}}},
+		"wants a SASL login (PLAIN)":                    {Brokers: saslBroker.ListenAddrs()},
+		"login":                                         {Brokers: saslBroker.ListenAddrs(), Login: kafka.Login{SASL: plain.Auth{User: "u", Pass: "wrong"}.AsMechanism()}},
 		"advertises broker 7 at " + advertised.String(): {Brokers: hidden.ListenAddrs()},
 	} {
 		t.Run(want, func(t *testing.T) {

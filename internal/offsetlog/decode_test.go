@@ -18,8 +18,10 @@ import (
 
 type names struct{}
 
-func (names) Topic(id cluster.TopicID) string   { return map[byte]string{1: "orders"}[id[0]] }
-func (names) Sources(_, subtopology string) []string { return map[string][]string{"0": {"a", "b"}}[subtopology] }
+func (names) Topic(id cluster.TopicID) string { return map[byte]string{1: "orders"}[id[0]] }
+func (names) Sources(_, subtopology string) []string {
+	return map[string][]string{"0": {"a", "b"}}[subtopology]
+}
 
 // collect returns a decoder, and where its events go.
 func collect() (*Decoder, *[]cluster.Event) {
@@ -114,7 +116,9 @@ func one(id []byte, partition int32) []byte {
 func TestNewProtocolRecords(t *testing.T) {
 	orders, subtopology := append([]byte{1}, make([]byte, 15)...), kbin.AppendCompactString(nil, "0")
 	described := kbin.AppendCompactString(kbin.AppendCompactString([]byte{0, 0, 2, 'i', 0}, "client"), "/10.0.0.1")
-	tp := func(topic string, n int32) cluster.TopicPartition { return cluster.TopicPartition{Topic: topic, Partition: n} }
+	tp := func(topic string, n int32) cluster.TopicPartition {
+		return cluster.TopicPartition{Topic: topic, Partition: n}
+	}
 	joined := cluster.Member{ID: "m", InstanceID: "i", ClientID: "client", Host: "10.0.0.1", RebalanceTimeout: time.Minute, Traits: cluster.Traits{Rack: cluster.Null}}
 	consumer, streams := joined, joined
 	consumer.Topics, streams.Traits.Assignor = []string{"t"}, "stream"

@@ -30,17 +30,14 @@ type evidence struct {
 	ceiling  ceiling
 }
 
-// admit limits the rate at which gaps are kept.
-func (ev *evidence) admit(now time.Time) bool {
+// admits limits the rate at which gaps are kept. It is asked as a gap begins:
+// the first to end after a wait would more often be a long one.
+func (ev *evidence) admits(now time.Time) bool {
 	if now.After(ev.tokenAt) {
 		ev.tokens = min(ev.tokens+keptPerSecond*now.Sub(ev.tokenAt).Seconds(), keptAtOnce)
 		ev.tokenAt = now
 	}
-	if ev.tokens < 1 {
-		return false
-	}
-	ev.tokens--
-	return true
+	return ev.tokens >= 1
 }
 
 func (ev *evidence) add(g Gap) {
@@ -66,7 +63,7 @@ func (ev *evidence) repeats() bool { return len(ev.idle) >= 3 && ev.style.Kind =
 // conclude brings the style, time per record and ceiling up to date. The fit
 // is the dearest thing that a tracker does, so it waits for enough news.
 func (ev *evidence) conclude(client cluster.Client, now time.Time) {
-	due := ev.fresh > len(ev.gaps)/12 || ev.fresh > 0 && now.Sub(ev.fittedAt) > time.Minute
+	due := ev.fresh > len(ev.gaps)/4 || ev.fresh > 0 && now.Sub(ev.fittedAt) > time.Duration(max(len(ev.gaps), 20))*time.Second/2
 	if !due && (ev.style.Kind != "" || len(ev.idle) == 0) {
 		return
 	}

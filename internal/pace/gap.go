@@ -90,7 +90,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		records += s.to - s.from
 		known = known && s.from >= 0 && s.to >= s.from
 	}
-	isNew := m.gapIsNew
+	isNew, admitted := m.gapIsNew, m.gapAdmitted
 	m.commitTimes.add(now)
 	if records > 0 {
 		m.advancedAt = now
@@ -101,6 +101,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 	ev := &t.evidence
 	ev.transactional = e.Transactional
 	m.gapFrom, m.gapIsNew = now, false
+	defer func() { m.gapAdmitted = ev.admits(now) }()
 	if !known {
 		return
 	}
@@ -121,7 +122,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		limit = max(t.settings.PollLimit, 10*time.Second)
 	}
 	long := length >= limit/2
-	kept := t.telling(m, now, records, limit) && ev.admit(now)
+	kept := (admitted || isNew) && t.telling(m, now, records, limit)
 	if !kept && !long {
 		return
 	}
@@ -134,6 +135,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		g.Flags |= presumed
 	}
 	if ev.busy = g.is(leftover); kept {
+		ev.tokens--
 		ev.add(g)
 	}
 	if long {

@@ -24,9 +24,10 @@ type member struct {
 	ticks      []time.Time
 	rhythm     rhythm
 
-	gapFrom  time.Time // the start of the gap that its next commit ends
-	gapIsNew bool      // that gap began with an assignment
-	steps    []step    // scratch for Tracker.commit
+	gapFrom     time.Time // the start of the gap that its next commit ends
+	gapAdmitted bool
+	gapIsNew    bool   // that gap began with an assignment
+	steps       []step // scratch for Tracker.commit
 }
 
 func (t *Tracker) find(id string) *member {

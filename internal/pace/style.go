@@ -71,10 +71,7 @@ func (ev *evidence) findStyle(client cluster.Client) Style {
 func timerPeriod(gaps []Gap, idle []float32) float64 {
 	near := func(a, b float32) bool { return math.Abs(float64(a-b)) <= 0.03+0.01*float64(b) }
 	if len(idle) >= 3 {
-		period := quantile(slices.Clone(idle), 0.5)
-		if whole := float32(math.Round(float64(period))); math.Abs(float64(period-whole)) < 0.02*float64(whole) {
-			period = whole // people set round periods, and the rest is jitter
-		}
+		period := rounded(quantile(slices.Clone(idle), 0.5))
 		var short int
 		for _, g := range gaps {
 			if g.Length < period*0.9 {
@@ -95,7 +92,7 @@ func timerPeriod(gaps []Gap, idle []float32) float64 {
 	for i, g := range gaps {
 		lengths[i] = g.Length
 	}
-	floor := quantile(lengths, 0.1)
+	floor := rounded(quantile(lengths, 0.1))
 	var at int
 	var fewest, most float32 = math.MaxFloat32, 0
 	for _, g := range gaps {
@@ -112,4 +109,12 @@ func timerPeriod(gaps []Gap, idle []float32) float64 {
 		return 0
 	}
 	return float64(floor)
+}
+
+// rounded takes a period near a whole second to be that, and the rest to be jitter.
+func rounded(period float32) float32 {
+	if whole := float32(math.Round(float64(period))); math.Abs(float64(period-whole)) < 0.025*float64(whole) {
+		return whole
+	}
+	return period
 }

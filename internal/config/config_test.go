@@ -1,0 +1,146 @@
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"pgregory.net/rapid"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/finding"
+)
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// savings returns text as various editors would save it.
+func savings(text string) map[string]string {
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(text)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	return map[string]string{
+		"plain": text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "UTF-16": string(wide),
+		"blank lines": "\n" + strings.ReplaceAll(text, "\n", "\n\n"), "no last newline": strings.TrimSpace(text),
+	}
+}
+
+const sample = `interval: 10s
+clusters:
+  - name: eu
+    brokers: a:1, SSL://b
+    command_config: eu.properties
+    filters: {groups: [app-.*, billing], exclude_groups: app-test}
+    groups:
+      billing: {client: Spring, max_poll_records: 210, max_poll_interval_ms: "600000", max_lag: 2m}
+  - name: us
+    prometheus: {url: "http://p:9090"}
+`
+
+func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for name, text := range savings(sample) {
+		path := write(t, text)
+		c, err := Load(Overrides{File: path})
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		eu := &c.Clusters[0]
+		watches := Filter(eu.Filters.Groups, eu.Filters.ExcludeGroups)
+		want := cluster.GroupSettings{Client: cluster.Spring, MaxPollRecords: 210, PollLimit: 10 * time.Minute, MaxLag: 2 * time.Minute}
+		if eu.Settings("billing") != want || !slices.Equal(eu.Brokers, Addresses{"a:1", "b:9092"}) || c.Interval != Duration(10*time.Second) ||
+			eu.CommandConfig != filepath.Join(filepath.Dir(path), "eu.properties") || !watches("app-1") || watches("app-test") || watches("billing-2") {
+			t.Errorf("%s: %+v", name, c)
+		}
+	}
+}
+
+func TestAllFaultsAreReportedWithTheirLines(t *testing.T) {
+	_, err := Load(Overrides{File: write(t, `interval: 5
+clusters:
+  - name: a
+    broker: x
+    prometheus:
+      password:hunter2: x
+      headers: hunter2
+    filters: {topics: "*"}
+    groups:
+      g: {max.poll.records: 5, client: ruby, max_poll_interval_ms: 5m}
+  - name: a
+`)})
+	for _, want := range []string{
+		"9 faults", "line 1: `5` is not a length of time", "line 4: `broker` is not a setting", "line 6: `password` needs a colon and a space",
+		"line 7: `key: value` pairs", "line 8: `*` is not a regular expression", "line 10: write `max.poll.records` as `max_poll_records`",
+		"line 10: `ruby` is not a known client", "line 10: `5m` is not a whole number", "line 11: an earlier cluster",
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("no %q in: %v", want, err)
+		}
+	}
+}
+
+func TestOverrides(t *testing.T) {
+	file := write(t, sample)
+	if c, err := Load(Overrides{File: file, Cluster: "eu", Brokers: "c:3", Interval: time.Second}); err != nil || len(c.Clusters) != 1 ||
+		c.Clusters[0].Brokers[0] != "c:3" || c.Interval != Duration(time.Second) {
+		t.Errorf("%+v, %v", c, err)
+	}
+	for want, o := range map[string]Overrides{
+		"pick one with --cluster": {File: file, Brokers: "c:3"},
+		"It has `eu` and `us`":    {File: file, Cluster: "asia"},
+		"not a broker's address":  {Brokers: "host:port"},
+		"takes no login":          {Brokers: "user:hunter2@host:9092"},
+		"must be between":         {Brokers: "b", Interval: time.Millisecond},
+		"too much for a settings": {File: write(t, strings.Repeat("#\n", 3<<20))},
+		"is not YAML":             {File: write(t, "clusters:\n\t- name: a")},
+	} {
+		if _, err := Load(o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("no %q in: %v", want, err)
+		}
+	}
+	if _, err := Load(Overrides{}); !errors.Is(err, ErrNoCluster) {
+		t.Errorf("with nothing named: %v", err)
+	}
+}
+
+func TestThePrintedStatementIsAValidFileForAnyName(t *testing.T) {
+	path := write(t, "")
+	rapid.Check(t, func(t *rapid.T) {
+		group := rapid.OneOf(rapid.StringN(1, 40, -1), rapid.SampledFrom([]string{"null", "a: b", "<<", "1e3", `"`, "#"})).Draw(t, "group")
+		if err := os.WriteFile(path, []byte(finding.Statement("default", group, "max_poll_records", 7)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if c, err := Load(Overrides{File: path, Brokers: "b"}); err != nil || c.Clusters[0].Settings(group).MaxPollRecords != 7 {
+			t.Fatalf("%+v, %v", c, err)
+		}
+	})
+}
+
+func TestDotEnv(t *testing.T) {
+	forms := savings("# Lighthouse\nPROMETHEUS_API=http://p:9090/\nKAFKA_BROKERS=file\n")
+	forms["quoted"], forms["lower case"] = `export PROMETHEUS_API = "http://p:9090/" # ours`, "prometheus_api='http://p:9090/'"
+	for name, text := range forms {
+		t.Setenv("PROMETHEUS_API", "")
+		t.Setenv("KAFKA_BROKERS", "environment")
+		if err := LoadDotEnv(write(t, text)); err != nil || os.Getenv("PROMETHEUS_API") != "http://p:9090/" || os.Getenv("KAFKA_BROKERS") != "environment" {
+			t.Errorf("%s: %q, %v", name, os.Getenv("PROMETHEUS_API"), err)
+		}
+	}
+	if err := LoadDotEnv(write(t, "A=1\n\nB=\"hunter2\nC=3\n")); err == nil || !strings.Contains(err.Error(), "line 3") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("an open quote: %v", err)
+	}
+	if err := LoadDotEnv(t.TempDir()); err != nil {
+		t.Errorf("a directory: %v", err)
+	}
+}

@@ -1,0 +1,137 @@
+package monitor
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/dialect/dialecttest"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/history"
+	"github.com/foghorn/foghorn/internal/scraped"
+)
+
+func prometheusAt(t *testing.T, url string) *scraped.Prometheus {
+	t.Helper()
+	remote, err := history.NewRemote(history.RemoteConfig{URL: url, Timeout: time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(remote.Close)
+	reader, err := dialect.NewReader(remote, dialect.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &scraped.Prometheus{Address: url, Reader: reader}
+}
+
+func checkOf(t *testing.T, c Cluster) *View {
+	t.Helper()
+	m, err := New(c, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.Check(t.Context(), CheckOptions{Deadline: time.Minute})
+}
+
+func checkSamples(t *testing.T, settings cluster.GroupSettings, samples ...[]dialecttest.Sample) *View {
+	return checkOf(t, Cluster{Prometheus: prometheusAt(t, dialecttest.Serve(t, dialecttest.Load(t, samples...))), Settings: func(string) cluster.GroupSettings { return settings }})
+}
+
+func TestPrometheusAloneShowsTheCluster(t *testing.T) {
+	recorded := dialecttest.Recorded(t, time.Now(), "strimzi-reporter", "kafka-exporter", "client-micrometer")
+	v := checkSamples(t, cluster.GroupSettings{}, recorded)
+	equal(t, "findings", len(v.Findings), 0)
+	equal(t, "lag", v.Group("stalled").Lag.Records, cluster.Some[int64](500))
+	orders := v.Topic("orders")
+	if in := v.Figure(dialect.RecordsIn); in.Value < 245 || in.Value > 255 || !orders.BytesIn.Known || orders.Writers[0].ClientID != "checkout-1" || !slices.Contains(orders.Readers, "shipping") {
+		t.Errorf("%+v and %+v", in, orders)
+	}
+
+	for i := range recorded {
+		if s := &recorded[i]; strings.Contains(s.Name, "offlinepartitionscount") || strings.Contains(s.Name, "underreplicatedpartitions") {
+			s.Value = 2
+		}
+	}
+	if got := codesOf(checkSamples(t, cluster.GroupSettings{}, recorded).Findings); !slices.Equal(got, []finding.Code{finding.PartitionOffline, finding.UnderReplicated}) {
+		t.Errorf("findings %v", got)
+	}
+}
+
+func TestPrometheusAloneSeesGrowthButNotASawtooth(t *testing.T) {
+	var samples []dialecttest.Sample
+	for i := range 48 {
+		at := time.Now().Add(time.Duration(i-47) * 15 * time.Second)
+		for group, lag := range map[string]int{"growing": 100*i + 500*(i%4), "sawtooth": 5000 * (i % 9), "burst": 9000 * (i / 30), "draining": 9000 - 100*i} {
+			samples = append(samples, dialecttest.Sample{
+				At: at, Name: "kafka_consumergroup_lag", Value: float64(lag),
+				Labels: map[string]string{"job": "k", "instance": "k", "consumergroup": group, "topic": "t", "partition": "0"},
+			})
+		}
+	}
+	found := checkSamples(t, cluster.GroupSettings{}, samples).Findings
+	if len(found) != 1 || found[0].Code != finding.FallingBehind || found[0].Group != "growing" {
+		t.Errorf("findings %+v", found)
+	}
+}
+
+func TestAClientsOwnReportIsJoinedToItsGroup(t *testing.T) {
+	s := newScript(t)
+	report := func(client string, seconds float64) {
+		s.state.metrics = &scraped.Metrics{PollGaps: dialect.Reading{Values: []dialect.Value{{Key: dialect.Key{Client: client}, Value: seconds}}}}
+		s.wait(refresh)
+	}
+	report("someone-else", 280)
+	s.want()
+	report(s.clientID, 100)
+	s.want()
+	report(s.clientID, 280)
+	equal(t, "batch time", s.want(finding.NearPollLimit).Facts.BatchMs, 280_000)
+
+	s.edit = func(snapshot *cluster.Snapshot) {
+		snapshot.Groups = append(snapshot.Groups, cluster.Group{Name: "twin", Type: cluster.Classic, Members: s.members})
+	}
+	s.wait(refresh)
+	s.want() // the id no longer says which group it is
+}
+
+func TestABrokenPrometheusIsNamedAndTheRestGoesOn(t *testing.T) {
+	serve := func(h http.HandlerFunc) string {
+		server := httptest.NewServer(h)
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	problems := make(map[string]bool)
+	for _, url := range []string{
+		gone.URL,
+		serve(func(_ http.ResponseWriter, r *http.Request) { _ = r.ParseForm(); <-r.Context().Done() }),
+		serve(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }),
+		serve(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><title>Sign in</title>") }),
+		dialecttest.Serve(t, dialecttest.Load(t)),
+	} {
+		p := prometheusAt(t, url)
+		alone := checkOf(t, Cluster{Prometheus: p})
+		problem := strings.ReplaceAll(alone.Problem, strings.TrimPrefix(url, "http://"), "")
+		if problem == "" || problems[problem] || alone.Figure(dialect.RecordsIn).Known {
+			t.Errorf("the problem is %q", alone.Problem)
+		}
+		problems[problem] = true
+
+		s := newScript(t)
+		s.state.metrics = alone.Metrics
+		s.loop(2)
+		s.want(finding.EvictionLoop)
+		if last := s.view.Checks[len(s.view.Checks)-1]; last.Status != finding.Unchecked || !strings.Contains(last.Text, alone.Problem) {
+			t.Errorf("the last check is %+v", last)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+//go:build real
+
+package test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/report"
+)
+
+func TestRightsAndKindsOfGroup(t *testing.T) {
+	t.Parallel()
+	l := startLab(t, 19992, "--acl")
+	secured := fmt.Sprint("127.0.0.1:", l.port+200)
+	for address, want := range map[string]string{secured: "wants a SASL login (PLAIN)", fmt.Sprint("127.0.0.1:", l.port+100): "KRaft controller"} {
+		if r, code := check(t, "--brokers", address); code != report.ExitUnchecked || !strings.Contains(r.Problems[0], want) {
+			t.Errorf("exit code %d with %q, want %q", code, r.Problems, want)
+		}
+	}
+
+	l.run("crowd", "--topics", "1", "--partitions", "2", "--groups", "3", "--commits", "1")
+	background(t, l.command("tool", "consumer.ConsoleShareConsumer", "--bootstrap-server", l.address, "--topic", "topic-0000", "--group", "queue"))
+	eventually(t, time.Minute, func() error {
+		r, _ := check(t, "--brokers", l.address, "--group", "queue")
+		if len(r.Groups) != 1 || r.Groups[0].Type != "share" || r.Groups[0].Members == nil || *r.Groups[0].Members != 1 {
+			return fmt.Errorf("the share group is %+v", r.Groups)
+		}
+		return nil
+	})
+
+	properties := write(t, "client.properties", "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"+
+		`sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="monitor" password="monitor";`)
+	// expect grants a right, and waits for the rights that Foghorn then still asks for.
+	expect := func(grant string, code int, asks ...string) (r report.Report) {
+		t.Helper()
+		if grant != "" {
+			l.tool("AclCommand", append([]string{"--add", "--allow-principal", "User:monitor"}, strings.Fields(grant)...)...)
+		}
+		eventually(t, 20*time.Second, func() error {
+			var got int
+			r, got = check(t, "--brokers", secured, "--command-config", properties)
+			var asked []string
+			for _, f := range r.Findings {
+				if f.Code == finding.LimitedAccess {
+					asked = append(asked, f.Subject)
+				}
+			}
+			// This machine's own disk may be nearly full.
+			if got == report.ExitWarning && !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Code != finding.DiskFilling }) {
+				got = report.ExitFine
+			}
+			if got != code || !slices.Equal(asked, asks) {
+				return fmt.Errorf("exit code %d, asking for %q; want %d and %q", got, asked, code, asks)
+			}
+			return nil
+		})
+		return r
+	}
+	const read = "Read on __consumer_offsets"
+	expect("", report.ExitUnchecked, "Describe on the cluster", read)
+	r := expect("--operation Describe --cluster --topic * --group group-00002", report.ExitFine, "Describe on those groups", "DescribeConfigs on those topics", read)
+	for _, g := range r.Groups {
+		if visible := g.Name == "group-00002"; (g.Lag != nil) != visible || visible && *g.Lag != 4 {
+			t.Errorf("%s has lag %v", g.Name, g.Lag)
+		}
+	}
+	l.tool("AclCommand", "--add", "--allow-principal", "User:monitor", "--operation", "Describe", "--operation", "DescribeConfigs", "--topic", "*", "--group", "*")
+	expect("--operation Read --topic __consumer_offsets", report.ExitFine)
+}

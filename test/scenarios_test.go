@@ -1,0 +1,129 @@
+//go:build real
+
+package test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/report"
+)
+
+var evictionCodes = []finding.Code{finding.EvictionLoop, finding.Evicted, finding.HandlerHung, finding.RestartLoop}
+
+// expectations reads each scenario's `expect`, which follows its name.
+func expectations(file string) map[string]finding.Code {
+	expect := make(map[string]finding.Code)
+	for _, m := range regexp.MustCompile(`(?m)^\[([\w-]+)\].*\nexpect = "([\w-]+)"`).FindAllStringSubmatch(string(must(os.ReadFile(file))), -1) {
+		expect[m[1]] = finding.Code(m[2])
+	}
+	return expect
+}
+
+// evictionLine is what each client logs once for each eviction. aiokafka logs only its leaving.
+var evictionLine = regexp.MustCompile(`(?i)WARN.*consumer poll timeout has expired|\|MAXPOLL\||aiokafka.*LeaveGroup request succeeded`)
+
+func (p play) evictions(group string) (n int) {
+	for _, file := range must(filepath.Glob(filepath.Join(p.logs, group+".*.log"))) {
+		n += len(evictionLine.FindAll(must(os.ReadFile(file)), -1))
+	}
+	return n
+}
+
+// judge compares findings with the scenarios' expectations and the clients' own logs.
+func (p play) judge(expect map[string]finding.Code, findings []finding.Finding) error {
+	var wrong []error
+	for group, code := range expect {
+		var got, want []finding.Code
+		var counted int
+		for _, f := range about(findings, group) {
+			if slices.Contains(evictionCodes, f.Code) {
+				got, counted = append(got, f.Code), f.Facts.Evictions
+			}
+		}
+		logged := p.evictions(group)
+		switch {
+		case slices.Contains(evictionCodes, code):
+			want = append(want, code)
+		case logged > 0 && code == finding.NearPollLimit:
+			continue // a busy machine has pushed it over its limit, which makes its outcome chance
+		}
+		if !slices.Equal(got, want) || counted < logged-1 || counted > logged+1 {
+			wrong = append(wrong, fmt.Errorf("%s: got %v with %d evictions, want %v with %d", group, got, counted, want, logged))
+		}
+	}
+	return errors.Join(wrong...)
+}
+
+// playAndJudge plays a file with serve watching, and then asks both serve and a cold check.
+func playAndJudge(t *testing.T, port int, file string, length time.Duration) (*server, report.Report) {
+	l, expect := startLab(t, port), expectations(file)
+	s := serve(t, foghorn(t, "serve", "--brokers", l.address))
+	p := l.play(file)
+
+	for time.Since(p.began) < length {
+		for _, f := range s.findings() {
+			code, isEviction := expect[f.Group], slices.Contains(evictionCodes, f.Code)
+			if isEviction && f.Code != code && (f.Code != finding.Evicted || p.evictions(f.Group) == 0) && code != finding.NearPollLimit {
+				t.Fatalf("at %s: %s", time.Since(p.began).Round(time.Second), f.Summary)
+			}
+		}
+		time.Sleep(2 * time.Second)
+	}
+	// Clients log an eviction a little before the broker shows it, so a moment may be unlucky.
+	eventually(t, 45*time.Second, func() error { return p.judge(expect, s.findings()) })
+	var r report.Report
+	eventually(t, 45*time.Second, func() error {
+		var code int
+		if r, code = check(t, "--brokers", l.address); code != report.ExitCritical {
+			return fmt.Errorf("exit code %d", code)
+		}
+		return p.judge(expect, r.Findings)
+	})
+	return s, r
+}
+
+func TestScenarios(t *testing.T) {
+	s, _ := playAndJudge(t, 19092, "../lab/scenarios.toml", 150*time.Second)
+	for path, want := range map[string]string{
+		"/metrics": `foghorn_finding{cluster_name="default",code="eviction-loop",severity="critical",group="java-auto"} 1`,
+		"/":        "eviction loop",
+		"/-/ready": "ok",
+	} {
+		if !strings.Contains(s.get(path), want) {
+			t.Errorf("%s lacks %s", path, want)
+		}
+	}
+	if err := errors.Join(s.cmd.Process.Signal(syscall.SIGTERM), s.cmd.Wait()); err != nil {
+		t.Errorf("serve did not stop cleanly: %v", err)
+	}
+}
+
+func TestVariety(t *testing.T) {
+	t.Parallel()
+	_, r := playAndJudge(t, 19392, "../lab/scenarios-variety.toml", 90*time.Second)
+	want := map[string]string{
+		"cooperative": "classic java", "round-robin-four": "classic java", "rdkafka-renamed": "classic librdkafka", "python-renamed": "classic ",
+		"next-hung": "consumer java", "streams-next": "streams streams",
+	}
+	for _, g := range r.Groups {
+		if got := g.Type + " " + g.Client; want[g.Name] != "" && got != want[g.Name] {
+			t.Errorf("%s is %q, want %q", g.Name, got, want[g.Name])
+		}
+		if g.Name == "rdkafka-next" && g.Client == "java" {
+			t.Error("librdkafka on the new protocol passes for Java, whose batch size it would be given")
+		}
+		if g.Name == "streams-next" && (g.Lag == nil || g.PollLimitMs != 14_000) {
+			t.Errorf("the streams group is %+v", g)
+		}
+	}
+}
