@@ -113,7 +113,7 @@ func TestVariety(t *testing.T) {
 	_, r := playAndJudge(t, 19392, "../lab/scenarios-variety.toml", 90*time.Second)
 	want := map[string]string{
 		"cooperative": "classic java", "round-robin-four": "classic java", "rdkafka-renamed": "classic librdkafka", "python-renamed": "classic ",
-		"next-hung": "consumer java", "streams-next": "streams streams",
+		"next-hung": "consumer ", "streams-next": "streams streams",
 	}
 	for _, g := range r.Groups {
 		if got := g.Type + " " + g.Client; want[g.Name] != "" && got != want[g.Name] {

@@ -124,9 +124,10 @@ func (m *Member) clientByTraits() Client {
 	if strings.HasPrefix(m.ClientID, "consumer-") {
 		return Java
 	}
-	// The Go clients subscribe as Java does. Their default timeouts betray them.
+	// The Go clients subscribe as Java does, but their default timeouts betray
+	// them. Under the new protocol, which has no user data, all clients look alike.
 	goTimeouts := m.RebalanceTimeout == time.Minute || m.RebalanceTimeout == 30*time.Second && m.SessionTimeout == 30*time.Second
-	if m.RebalanceTimeout == 0 || goTimeouts || t.UserData == Filled || t.UserData == Absent && t.Rack != Null {
+	if m.RebalanceTimeout == 0 || goTimeouts || t.UserData == Filled || t.UserData == Absent {
 		return UnknownClient
 	}
 	return Java

@@ -23,7 +23,7 @@ func TestClientsAreToldApartWithoutTheirIDs(t *testing.T) {
 	}{
 		"Java":                   {java, 5 * time.Minute, 45 * time.Second, Java},
 		"Java, cooperative":      {Traits{"cooperative-sticky", Filled, 4, Null}, time.Minute, 0, Java},
-		"Java, new protocol":     {Traits{Rack: Null}, 5 * time.Minute, 0, Java},
+		"new protocol":           {Traits{Rack: Null}, 5 * time.Minute, 0, UnknownClient},
 		"librdkafka":             {Traits{"range", Empty, 0, Empty}, 5 * time.Minute, 0, Librdkafka},
 		"librdkafka with a rack": {Traits{"range", Empty, 0, Filled}, 5 * time.Minute, 0, Librdkafka},
 		"Streams":                {Traits{"stream", Filled, 41, Null}, 5 * time.Minute, 0, KafkaStreams},

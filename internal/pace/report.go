@@ -62,6 +62,10 @@ func (t *Tracker) Observe(s *Sample) Report {
 	typical := t.typicalMember()
 	if typical != nil {
 		t.client = t.clientOf(typical)
+		// Of the clients on the new protocol, only Java repeats a commit on a timer.
+		if t.client == cluster.UnknownClient && s.Group.Type == cluster.Consumer && ev.repeats() {
+			t.client = cluster.Java
+		}
 	}
 	t.relight()
 	ev.conclude(t.client, s.Time)
