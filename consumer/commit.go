@@ -44,10 +44,14 @@ func duringRebalance(err error) bool {
 func (s *session) commitFinally(partitions []*partition) error {
 	ctx, cancel := context.WithTimeout(s.values, finalCommitTimeout)
 	defer cancel()
+	var err error
 	for {
-		err := s.commit(ctx, partitions)
-		if err == nil {
+		latest := s.commit(ctx, partitions)
+		if latest == nil {
 			return nil
+		}
+		if err == nil || ctx.Err() == nil { // the broker's answer says more than our deadline
+			err = latest
 		}
 		hopeless := slices.ContainsFunc([]error{
 			errEvicted, kerr.FencedInstanceID, kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed,

@@ -52,6 +52,7 @@ type partition struct {
 	stopped bool          // it starts no more records
 	idle    chan struct{} // closed once it is stopped and no handler runs
 	dropped bool          // it is no longer ours
+	deleted bool          // nor anyone's
 
 	fromStart bool       // its commit was made for an earlier topic of this name
 	committed commitment // the last that the broker accepted

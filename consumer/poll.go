@@ -3,6 +3,8 @@ package consumer
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +19,8 @@ const (
 	pauseAfter = 100 * time.Millisecond
 	// impatience is how long it pauses without waiting, after it waited in vain.
 	impatience = time.Second
-	// lookAgain bounds the time until a paused partition's room is noticed.
+	// lookAgain bounds the time until a paused partition's room is noticed, and is how
+	// long one rests after a failed fetch.
 	lookAgain = time.Second
 	// smallestFetch is the least that is asked for of a partition.
 	smallestFetch = 32 << 10
@@ -27,12 +30,13 @@ const (
 type poller struct {
 	*session
 	paused                 map[topicPartition]bool
+	failed                 map[topicPartition]time.Time // when its fetch last failed
 	waitingSince, gaveUpAt time.Time
 	fetchBytes, partBytes  int32 // the configured limits of a fetch
 }
 
 func (s *session) pollLoop(ctx context.Context) {
-	p := poller{session: s}
+	p := poller{session: s, failed: map[topicPartition]time.Time{}}
 	p.fetchBytes, _ = s.client.OptValue(kgo.FetchMaxBytes).(int32)
 	p.partBytes, _ = s.client.OptValue(kgo.FetchMaxPartitionBytes).(int32)
 	for ctx.Err() == nil {
@@ -55,8 +59,9 @@ func (p *poller) step(ctx context.Context) {
 	// Ask for about what there is room for, as the rest would be fetched twice.
 	wanted := max(smallestFetch, min(a.perFetch, 1<<31)*p.wireSize.Load())
 	p.client.UpdateFetchMaxBytes(p.fetchBytes, int32(min(wanted, int64(p.partBytes))))
-	p.pauseOnly(a.full)
-	if len(a.full) > 0 {
+	maps.DeleteFunc(p.failed, func(_ topicPartition, at time.Time) bool { return time.Since(at) >= lookAgain })
+	p.pauseOnly(slices.AppendSeq(a.full, maps.Keys(p.failed)))
+	if len(p.paused) > 0 {
 		defer time.AfterFunc(lookAgain, interrupt).Stop()
 	}
 	for _, fetch := range p.client.PollRecords(ctx, a.records) {
@@ -137,6 +142,9 @@ func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition)
 	}
 	if errors.Is(err, kerr.UnknownTopicID) || errors.Is(err, kerr.UnknownTopicOrPartition) {
 		p.suspectTopics()
+	}
+	if topic != "" { // franz-go would ask again at once, as fast as the broker refuses
+		p.failed[topicPartition{topic, fetched.Partition}] = time.Now()
 	}
 	p.report("a fetch failed", err, "topic", topic, "partition", fetched.Partition)
 }

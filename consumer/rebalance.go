@@ -146,7 +146,7 @@ func (s *session) handOver(partitions []*partition) error {
 	}
 	err := s.commitFinally(partitions)
 	s.locked(func() {
-		if err == nil && slices.ContainsFunc(partitions, func(p *partition) bool { return p.dropped && p.changed }) {
+		if err == nil && slices.ContainsFunc(partitions, func(p *partition) bool { return p.dropped && p.changed && !p.deleted }) {
 			err = errLost
 		}
 	})

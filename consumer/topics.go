@@ -79,8 +79,15 @@ func (s *session) sameTopic(name string, id [16]byte) bool {
 	if known == id || known == noID || id == noID {
 		return true
 	}
-	s.locked(func() { s.closing = true })
-	s.dropAll(s.owned(func(p *partition) bool { return p.topic == name }))
+	s.locked(func() {
+		s.closing = true
+		for _, p := range s.partitions {
+			if p.topic == name {
+				p.deleted = true
+				s.drop(p)
+			}
+		}
+	})
 	s.end(restart{fmt.Errorf("topic %s was deleted and created again", name)})
 	return false
 }
