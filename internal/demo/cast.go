@@ -19,7 +19,8 @@ type topic struct {
 	producer   string
 	partitions int32
 	rate       float64       // records a second, on average
-	swell      time.Duration // the period over which the rate rises and falls; zero for a few records at random moments
+	swell      time.Duration // the period over which the rate rises and falls; zero for clumps at random moments
+	clump      int           // records in one of those, on average
 	bytes      int           // in a record, on average
 	retention  time.Duration
 }
@@ -33,8 +34,9 @@ var topics = []topic{
 	{name: "stock", producer: "inventory", partitions: 4, rate: 40, swell: 2 * time.Minute, bytes: 90, retention: 10 * time.Minute},
 	{name: "searches", producer: "search-api", partitions: 4, rate: 70, swell: 95 * time.Second, bytes: 120, retention: 10 * time.Minute},
 	{name: "page-views", producer: "storefront", partitions: 3, rate: 24, swell: 150 * time.Second, bytes: 60, retention: 3 * time.Hour},
-	{name: "invoices", producer: "billing", partitions: 1, rate: 2, bytes: 240, retention: 8 * time.Hour},
-	{name: "emails", producer: "notifier", partitions: 1, rate: 2, bytes: 160, retention: 8 * time.Hour},
+	{name: "invoices", producer: "billing", partitions: 1, rate: 2, clump: 2, bytes: 240, retention: 8 * time.Hour},
+	// A clump keeps its reader busy across a monitor's sample, which shows its pace within seconds.
+	{name: "emails", producer: "notifier", partitions: 1, rate: 5, clump: 20, bytes: 160, retention: 8 * time.Hour},
 }
 
 // A commitStyle says when a member commits.
@@ -84,6 +86,6 @@ var groups = []group{
 const (
 	// calmBeforeLoop is how long LoopingGroup works well before its burst.
 	calmBeforeLoop = 5 * time.Second
-	// burstRecords is three of Java's default batches.
-	burstRecords = 1500
+	// burstRecords fills one of Java's default batches, and is soon worked off after a fix.
+	burstRecords = 600
 )

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // cleanEvery is how often the brokers compact and apply retention.
@@ -52,6 +53,7 @@ func startCluster(opts Options) (*cluster, error) {
 		c.Close()
 		return nil, err
 	}
+	c.ControlKey(int16(kmsg.DescribeLogDirs), c.describeDisk)
 	return c, nil
 }
 

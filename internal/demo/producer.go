@@ -67,9 +67,9 @@ func (p *producer) run(ctx context.Context) {
 // next returns how many records to send now, and how long to pause afterwards.
 func (p *producer) next(age time.Duration) (records int, pause time.Duration) {
 	if p.topic.swell == 0 {
-		const meanRecords = 2
-		seconds := p.random.ExpFloat64() * meanRecords / p.topic.rate
-		return 1 + p.random.IntN(2*meanRecords-1), time.Duration(seconds * float64(time.Second))
+		clump := p.topic.clump
+		seconds := (0.25 + 1.5*p.random.Float64()) * float64(clump) / p.topic.rate
+		return clump/2 + p.random.IntN(clump+1), time.Duration(seconds * float64(time.Second))
 	}
 	// Two waves whose periods do not divide, so that a chart does not repeat.
 	phase := 2 * math.Pi * age.Seconds() / p.topic.swell.Seconds()

@@ -138,8 +138,8 @@ func (s *Shop) shutDown() {
 	close(s.closed)
 }
 
-// Burst sends a group's topic three full batches at once. It refuses while the
-// group has that many records waiting already.
+// Burst sends a group's topic more than a full batch at once. It refuses while
+// the group has that many records waiting already.
 func (s *Shop) Burst(group string) error {
 	return s.control(group, func(svc *service) error {
 		topic := svc.group.topics[0]

@@ -91,7 +91,7 @@ func TestBurstThenTune(t *testing.T) {
 				if got := h.commits[len(looping.commits)].offset - stuck.offset; got != int64(remedy.want.maxPollRecords) {
 					v.Errorf("the first commit moved by %d, want a full batch", got)
 				}
-				if lag := v.lag(LatentGroup); lag > 10 {
+				if lag := v.lag(LatentGroup); lag > 30 { // the largest clump
 					v.Errorf("lag is still %d", lag)
 				}
 			})
