@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/dialect"
@@ -81,15 +82,28 @@ func scale(peak float64, unit dialect.Unit) (top float64, ticks []Tick) {
 	step := roundStep(peak/4, unit)
 	steps := max(math.Ceil(peak/step), 1)
 	for i := 0.0; i <= steps; i++ {
-		label := ui.Value(i*step, unit)
-		if i == 0 {
-			label = "0"
-		} else if unit == dialect.Count || unit == dialect.Records {
-			label = ui.Short(i * step)
-		}
-		ticks = append(ticks, Tick{At: 100 - 100*i/steps, Label: label})
+		ticks = append(ticks, Tick{At: 100 - 100*i/steps, Label: level(i*step, step, unit)})
 	}
 	return steps * step, ticks
+}
+
+// level writes a tick's value briefly. Times keep the unit of their step: "90 s".
+func level(v, step float64, unit dialect.Unit) string {
+	switch {
+	case v == 0:
+		return "0"
+	case unit == dialect.Count || unit == dialect.Records:
+		return ui.Short(v)
+	case unit == dialect.Seconds && step >= day.Seconds():
+		return ui.Short(v/day.Seconds()) + " d"
+	case unit != dialect.Seconds || step < 1:
+		return strings.Replace(ui.Value(v, unit), ".0 ", " ", 1)
+	case step < 60:
+		return ui.Short(v) + " s"
+	case step < 3600:
+		return ui.Short(v/60) + " min"
+	}
+	return ui.Short(v/3600) + " h"
 }
 
 func roundStep(least float64, unit dialect.Unit) float64 {

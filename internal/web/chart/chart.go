@@ -26,6 +26,8 @@ type Chart struct {
 	Axis  Axis
 	Step  time.Duration // points further apart have a gap between them
 	Lines []Line
+	// Floor is the least that the axis reaches, so that a ripple does not look like a storm.
+	Floor float64
 }
 
 // A Line is one figure over time.
@@ -63,7 +65,7 @@ func layOut(c Chart) *plot {
 		}
 		p.Lines = append(p.Lines, line)
 	}
-	var peak float64
+	peak := c.Floor
 	for _, line := range p.Lines {
 		peak = max(peak, line.peak(), p.forecastEnd(line).Value)
 	}

@@ -17,7 +17,7 @@ const mostNodes = 9
 
 // Links give the address of each thing's page.
 type Links struct {
-	Topic, Group    func(name string) string
+	Topic, Group   func(name string) string
 	Topics, Groups string
 }
 

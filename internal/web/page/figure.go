@@ -8,6 +8,7 @@ import (
 	"github.com/foghorn/foghorn/internal/charts"
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/web/chart"
 	"github.com/foghorn/foghorn/internal/web/queries"
 	"github.com/foghorn/foghorn/internal/web/ui"
@@ -26,6 +27,7 @@ type figure struct {
 	unit        dialect.Unit
 	axis        chart.Axis
 	series      []series
+	floor       float64
 }
 
 // A series is one line, or one for each broker.
@@ -80,7 +82,7 @@ type drawing struct {
 }
 
 func (f *figure) draw() drawing {
-	d := drawing{Chart: chart.Chart{Title: f.title, Unit: f.unit, Axis: f.axis}}
+	d := drawing{Chart: chart.Chart{Title: f.title, Unit: f.unit, Axis: f.axis, Floor: f.floor}}
 	var remarks []string
 	for _, s := range f.series {
 		answer := s.wait()
@@ -127,12 +129,22 @@ type tile struct {
 	spark   *figure
 }
 
+// totalNotes stand where a figure from an exporter names its source.
+var totalNotes = map[dialect.Measure]string{
+	dialect.RecordsIn: "written by producers", dialect.RecordsOut: "read by all groups", dialect.Lag: "records waiting",
+	dialect.RetainedBytes: "with every replica", dialect.Partitions: "in all topics", dialect.OfflinePartitions: "without a leader",
+	dialect.UnderMinISR: "refusing acks=all", dialect.UnderReplicated: "with a replica behind",
+}
+
 // totalTile shows one of the cluster's totals.
 func (r *Request) totalTile(m dialect.Measure) tile {
 	f := r.View.Figure(m)
 	t := tile{label: f.Title, meaning: f.Meaning + " " + f.Missing}
 	if f.Known {
 		t.value, t.note = ui.Value(f.Value, f.Unit), "from "+f.Source
+		if f.Source == monitor.FromBrokers {
+			t.note = totalNotes[m]
+		}
 	}
 	if f.Partial {
 		t.note = "at least; some are unknown"

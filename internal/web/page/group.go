@@ -82,11 +82,16 @@ func (r *Request) groupFigures(g *monitor.Group) []*figure {
 		backlog.slopes = map[string]float64{"": l.In.Value - l.Out.Value}
 	}
 	all := []*figure{r.figure("Lag", note, backlog)}
-	if r.View.Brokers {
-		all = append(all,
-			r.plain(line("Oldest unread record", charts.LagSeconds, only)),
-			r.figure("Records", "Written to its topics, and committed by the group, each second.", line("Written", dialect.RecordsIn, only), line("Committed", dialect.RecordsOut, only)),
-			r.plain(line("Time per record", charts.RecordSeconds, only)))
+	all[0].floor = lagFloor(g)
+	if !r.View.Brokers {
+		return all
+	}
+	age := r.plain(line("Oldest unread record", charts.LagSeconds, only))
+	age.floor = 15
+	all = append(all, age, r.figure("Records", "Written to its topics, and committed by the group, each second.",
+		line("Written", dialect.RecordsIn, only), line("Committed", dialect.RecordsOut, only)))
+	if g.Record().Known {
+		all = append(all, r.plain(line("Time per record", charts.RecordSeconds, only)))
 	}
 	return all
 }
@@ -140,11 +145,11 @@ func (p *shareRow) remark() string {
 
 func (g groupDetail) tiles() []tile {
 	l := &g.Lag
-	use, tone := limitUse(g.Group)
-	limit := tile{label: "Poll limit used", value: maybe(use, shareText), note: "by a full batch"}
+	use := limitUseOf(g.Group)
+	limit := tile{label: "Poll limit used", value: use.text(), note: "by a full batch"}
 	if b := g.SeenBudget(); use.Known {
-		limit.tone, limit.note = tone, words.Duration(b.FullBatch())+" of "+words.Duration(b.Limit)
-		if b.BatchAssumed && b.Took == 0 {
+		limit.tone, limit.note = use.tone, words.Duration(ui.Seconds(use.Value*b.Limit.Seconds()))+" of "+words.Duration(b.Limit)
+		if use.assumed {
 			limit.note += ", assumed"
 		}
 	} else if !g.Pace.Client.HasPollLimit() {
@@ -222,7 +227,7 @@ func (r *Request) calm(g groupDetail) string {
 	switch {
 	case g.health.Tone == ui.Fine && !g.Consumes():
 		return fmt.Sprintf("This group reads no topics: its protocol is %s.", words.Code(g.Protocol))
-	case g.health.Tone == ui.Fine && g.PollBound() && !g.LimitUse().Known:
+	case g.health.Tone == ui.Fine && g.PollBound() && !limitUseOf(g.Group).Known:
 		return "No eviction, restart loop or stall was found. Whether a full batch fits its poll limit has not shown."
 	case g.health.Tone == ui.Fine:
 		return "No eviction, restart loop or stall was found."

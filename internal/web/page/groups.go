@@ -39,7 +39,7 @@ var groupColumns = []column[groupRow]{
 		return cluster.Maybe[float64]{Value: g.Lag.CatchUp.In.Seconds(), Known: g.Lag.CatchUp.Outlook != lag.NoOutlook}
 	}},
 	{title: "Poll limit used", key: "limit", help: "The share of the poll limit that a full batch takes",
-		figure: func(g *groupRow) cluster.Maybe[float64] { return g.LimitUse() }},
+		figure: func(g *groupRow) cluster.Maybe[float64] { return limitUseOf(g.Group).Maybe }},
 }
 
 func (r *Request) groups() frame {
@@ -89,6 +89,7 @@ func (r *Request) addTrends(rows []*groupRow) {
 	if r.Cluster.Charts.Store != nil {
 		for _, row := range rows {
 			f := r.spark(line("Lag", dialect.Lag, dialect.Key{Group: row.Name}), w)
+			f.floor = lagFloor(row.Group)
 			row.trend = func() chart.Chart { return f.draw().Chart }
 		}
 		return
@@ -97,7 +98,7 @@ func (r *Request) addTrends(rows []*groupRow) {
 	for _, row := range rows {
 		row.trend = func() chart.Chart {
 			answer := wait()
-			c := chart.Chart{Title: "Trend", Unit: dialect.Records, Axis: w.Axis, Step: answer.Step}
+			c := chart.Chart{Title: "Trend", Unit: dialect.Records, Axis: w.Axis, Step: answer.Step, Floor: lagFloor(row.Group)}
 			if i := slices.IndexFunc(answer.Lines, func(l dialect.Line) bool { return l.Group == row.Name }); i >= 0 {
 				c.Lines = []chart.Line{{Name: "Lag", Points: answer.Lines[i].Points}}
 			}
@@ -105,6 +106,9 @@ func (r *Request) addTrends(rows []*groupRow) {
 		}
 	}
 }
+
+// lagFloor is a lag that is still no trouble: that of half a minute's traffic.
+func lagFloor(g *monitor.Group) float64 { return max(30*g.Lag.Out.Value, 10) }
 
 // lagText marks a count that is only a bound.
 func lagText(f *lag.Figures) string {
@@ -149,14 +153,34 @@ func limitTone(share float64) ui.Tone {
 	return ui.Fine
 }
 
-// limitUse returns a group's share and its tone. What rests on a default is no worse than a notice.
-func limitUse(g *monitor.Group) (cluster.Maybe[float64], ui.Tone) {
-	use := g.LimitUse()
-	tone := limitTone(use.Value)
-	if b := g.SeenBudget(); tone != ui.Fine && b.BatchAssumed && b.Took == 0 {
-		tone = ui.Notice
+// A limitUse is the share of its poll limit that a group's full batch takes.
+type limitUse struct {
+	cluster.Maybe[float64]
+	tone    ui.Tone
+	atMost  bool // only a bound on its pace has shown, and that fits
+	assumed bool // the batch size is a default
+}
+
+func limitUseOf(g *monitor.Group) limitUse {
+	b := g.SeenBudget()
+	use := limitUse{Maybe: g.LimitUse(), assumed: b.BatchAssumed && b.Took == 0}
+	if !use.Known && g.PollBound() {
+		bound := g.Pace.Record.High.Seconds() * float64(b.Batch) / b.Limit.Seconds()
+		use.atMost = bound > 0 && limitTone(bound) == ui.Fine
+		use.Maybe = cluster.Maybe[float64]{Value: bound, Known: use.atMost}
 	}
-	return use, tone
+	// What rests on a default is no worse than a notice.
+	if use.tone = limitTone(use.Value); use.tone != ui.Fine && use.assumed {
+		use.tone = ui.Notice
+	}
+	return use
+}
+
+func (u limitUse) text() string {
+	if u.atMost {
+		return "≤ " + words.Percent(math.Ceil(100*u.Value)/100)
+	}
+	return maybe(u.Maybe, shareText)
 }
 
 func shareText(share float64) string {

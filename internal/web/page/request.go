@@ -163,7 +163,7 @@ func (r *Request) link(path string, pairs ...string) string {
 
 // with returns this page's address, with some parameters changed.
 func (r *Request) with(pairs ...string) string {
-	return r.to(url.PathEscape(r.Path), set(maps.Clone(r.Query), pairs))
+	return r.to((&url.URL{Path: r.Path}).EscapedPath(), set(maps.Clone(r.Query), pairs))
 }
 
 func set(query url.Values, pairs []string) url.Values {

@@ -161,13 +161,14 @@ func (t topicDetail) tiles() []tile {
 		replicas.note = "min ISR " + strconv.Itoa(t.Config.MinISR)
 	}
 	in := tile{label: "Records in", value: maybe(t.In, rate), note: maybe(t.BytesIn, byteRate)}
+	retention, orSize, _ := strings.Cut(t.retention(), ", ")
 	return []tile{
 		in,
 		{label: "Size", value: maybe(t.Bytes, words.Bytes), note: "with every replica"},
 		{label: "Records", value: maybe(t.Records, words.Number), note: "offsets retained"},
 		{label: "Partitions", value: maybe(t.Count, words.Number)},
 		replicas,
-		{label: "Retention", value: t.retention()},
+		{label: "Retention", value: retention, note: orSize},
 	}
 }
 

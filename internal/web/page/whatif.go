@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -79,7 +80,8 @@ func (r *Request) whatIf(g *monitor.Group) whatIf {
 	}
 	batch := read("batch", "Batch size", "records", float64(today.Batch), 1)
 	limit := read("limit", "Poll limit", "ms", milliseconds(today.Limit), 1)
-	record := read("record", "Time per record", "ms", milliseconds(today.PerRecord()), 0.001)
+	record := read("record", "Time per record", "ms", milliseconds(cmp.Or(today.PerRecord(), g.Pace.Record.High)), 0.001)
+	bounded := today.PerRecord() == 0 && w.fields[2].value == ""
 
 	switch {
 	case wrong:
@@ -88,10 +90,15 @@ func (r *Request) whatIf(g *monitor.Group) whatIf {
 		w.verdict, w.detail = "No batch can overrun.", g.Pace.Client.Title()+" has no poll limit."
 	case batch == 0 || limit == 0 || record == 0:
 		w.verdict, w.detail = "Fill in what is unknown.", "Foghorn has not learned all three figures for this group."
+	case bounded && limitTone(batch*record/limit) != ui.Fine:
+		w.verdict, w.detail = "Fill in the time per record.", "Foghorn has seen only that it is at most "+w.fields[2].today+" ms, which is too vague to say."
 	default:
 		b := finding.Budget{Batch: int(batch), Limit: ui.Seconds(limit / 1000).Round(time.Millisecond), Record: ui.Seconds(record / 1000).Round(time.Microsecond)}
 		b.Record = max(b.Record, time.Microsecond)
 		w.judge(g, b, batch*record/limit)
+		if bounded {
+			w.detail += " The time per record is the most that it can be."
+		}
 		if w.fields[0].value == "" && today.BatchAssumed {
 			w.detail += " Today's batch size is assumed."
 		}

@@ -76,7 +76,15 @@ func Fit(g *monitor.Group, now time.Time, skew time.Duration) time.Duration {
 		}
 		span, shown = max(span, ago), shown+1
 	}
-	return span
+	// There is no use in showing the time before its first member.
+	first := now.Add(-skew)
+	for _, t := range g.Pace.Members {
+		first = slices.MinFunc([]time.Time{first, t.Joined}, time.Time.Compare)
+	}
+	for i := range g.Pace.Departures {
+		first = slices.MinFunc([]time.Time{first, g.Pace.Departures[i].Joined}, time.Time.Compare)
+	}
+	return min(span, max(ui.Seconds(1.02*now.Sub(first.Add(skew)).Seconds()), time.Minute))
 }
 
 // Build lays out a group's members as of now. Skew is how far our clock is ahead of the broker's.
