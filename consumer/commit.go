@@ -29,6 +29,9 @@ func (s *session) commitLoop(ctx context.Context) {
 		case <-ticker.C:
 		}
 		err := s.commit(ctx, s.owned(nil))
+		if duringRebalance(err) && sleep(ctx, retryPause) { // the new generation is usually there by then
+			err = s.commit(ctx, s.owned(nil))
+		}
 		if err != nil && ctx.Err() == nil && !duringRebalance(err) {
 			s.report("a commit failed and will be tried again", err)
 		}

@@ -41,6 +41,7 @@ type line struct {
 	predecessor *line // the last of its partition
 	aborted     bool
 	optional    bool // Kafka may have removed it, or it may be finished elsewhere
+	offered     bool // a commit that was sent covers it
 	mayRepeat   bool
 	finishedBy  *member
 	finishedAt  time.Time
@@ -217,6 +218,7 @@ func (l *ledger) auditCommit(req *kmsg.OffsetCommitRequest) {
 			unfinished := int64(0)
 			for _, ln := range l.logs[logID{t.TopicID, c.Partition}] {
 				if !ln.open() {
+					ln.offered = ln.offered || p.IsFinished(ln.offset, ln.key)
 					continue
 				}
 				if p.IsFinished(ln.offset, ln.key) {

@@ -39,7 +39,7 @@ type simulation struct {
 	timers     sync.WaitGroup
 	live       []*member
 	left       []*member
-	// calmFrom is when commits could last have been failing.
+	// calmFrom is when franz-go could last have been holding a commit back for a retry.
 	calmFrom time.Time
 }
 
@@ -167,7 +167,9 @@ func (s *simulation) handle(ctx context.Context, rs []*kgo.Record) (failure erro
 
 func (s *simulation) join() {
 	cfg := s.cfg
-	cfg.Client = slices.Concat(cfg.Client, []kgo.Opt{patient, kgo.ClientID(fmt.Sprint(len(s.members)))})
+	// When a member leaves in mid-rebalance, kfake may wait out the rebalance timeout,
+	// and it starts that wait again with each join that a client retries.
+	cfg.Client = slices.Concat(cfg.Client, []kgo.Opt{patient, kgo.RequestTimeoutOverhead(5 * time.Minute), kgo.ClientID(fmt.Sprint(len(s.members)))})
 	switch {
 	case len(s.live) >= 4:
 	case s.batch > 0:
@@ -196,7 +198,7 @@ func (s *simulation) leave() {
 }
 
 // crash allows the repeat of exactly the work that no stored commit covers, and
-// checks that this is recent work.
+// checks that it is recent work, or in a commit that the broker refused.
 func (s *simulation) crash() {
 	m := s.pick()
 	s.kill(m)
@@ -220,8 +222,8 @@ func (s *simulation) crash() {
 			return
 		}
 		ln.mayRepeat = true
-		if age := time.Since(ln.finishedAt); age > time.Second && time.Since(s.calmFrom) > time.Second {
-			s.Errorf("%v was finished %v before the crash, but is in no commit", ln, age)
+		if age := time.Since(ln.finishedAt); age > time.Second && !ln.offered && time.Since(s.calmFrom) > time.Second {
+			s.Errorf("%v was finished %v before the crash, but no commit was sent for it", ln, age)
 		}
 	})
 }
