@@ -15,7 +15,7 @@ const (
 )
 
 // describeDisk answers DescribeLogDirs. Every broker holds a replica of every partition.
-func (c *cluster) describeDisk(req kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive,staticcheck // kfake's signature
+func (c *cluster) describeDisk(req kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
 	c.KeepControl()
 	dir := kmsg.NewDescribeLogDirsResponseDir()
 	dir.Dir, dir.TotalBytes, dir.UsableBytes = diskDir, diskBytes, diskBytes-diskOther

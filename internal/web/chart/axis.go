@@ -54,6 +54,7 @@ func (a Axis) Ticks() (ticks []Tick) {
 	step := RoundUp(a.End.Sub(a.Start) / mostTicks)
 	seconds := int64(step.Seconds())
 	_, offset := a.Start.In(a.Zone).Zone()
+	crowded := a.End.Sub(a.Start) > 4*step
 	var last time.Time
 	for n := (a.Start.Unix() + int64(offset)) / seconds; ; n++ {
 		wall := time.Unix(n*seconds, 0).UTC()
@@ -69,7 +70,7 @@ func (a Axis) Ticks() (ticks []Tick) {
 		}
 		// A label at the very edge would stick out.
 		if x := a.X(t); x > 2 && x < 97 && t.After(last) {
-			ticks, last = append(ticks, Tick{x, t.Format(layout), n%2 != 0}), t
+			ticks, last = append(ticks, Tick{x, t.Format(layout), crowded && n%2 != 0}), t
 		}
 	}
 }
@@ -92,6 +93,8 @@ func level(v, step float64, unit dialect.Unit) string {
 	switch {
 	case v == 0:
 		return "0"
+	case (unit == dialect.Count || unit == dialect.Records) && step == 5000: // to match the 10k above it
+		return ui.Short(v/1000) + "k"
 	case unit == dialect.Count || unit == dialect.Records:
 		return ui.Short(v)
 	case unit == dialect.Seconds && step >= day.Seconds():

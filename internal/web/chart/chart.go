@@ -116,12 +116,12 @@ func (p *plot) paths(l Line) (stroke, area string) {
 
 // summary says in words what the drawing shows.
 func (p *plot) summary() string {
-	text := p.Title + "."
+	sentences := []string{p.Title + "."}
 	for _, l := range p.Lines {
-		text += fmt.Sprintf(" %s went from %s to %s, with a peak of %s.",
-			l.Name, ui.Value(l.Points[0].Value, p.Unit), ui.Value(l.last().Value, p.Unit), ui.Value(l.peak(), p.Unit))
+		sentences = append(sentences, fmt.Sprintf("%s went from %s to %s, with a peak of %s.",
+			l.Name, ui.Value(l.Points[0].Value, p.Unit), ui.Value(l.last().Value, p.Unit), ui.Value(l.peak(), p.Unit)))
 	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 // readings is the tooltip's data, as browser/tooltip.ts reads it: for each

@@ -525,7 +525,7 @@ func (m *Map) edges(class string, edges []*Edge) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var24 = []any{"edge", string(e.Tone), templ.KV("still", !e.flowing())}
+				var templ_7745c5c3_Var24 = []any{"edge", string(e.Tone), templ.KV("still", !e.flowing()), templ.KV("rest", e.Tone == "")}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var24...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -68,6 +68,8 @@ func gather(column []*Node, edges []*Edge) {
 		switch {
 		case n.Rest:
 			place[n] = 3
+		case n.Health.Tone.Troubled():
+			place[n] = -float64(n.Health.Tone.Rank()) // the sick come first, and draw their neighbours up
 		case count == 0:
 			place[n] = 2
 		default:

@@ -101,7 +101,7 @@ func (f *figure) draw() drawing {
 		for _, l := range lines {
 			d.Lines = append(d.Lines, chart.Line{Name: strings.TrimSpace(s.name + " " + words.Plain(l.Broker)), Points: l.Points, Slope: s.slopes[l.Broker]})
 		}
-		if from := "From " + answer.Dialect.Title + "."; len(lines) > 0 && answer.Dialect != charts.Own && !slices.Contains(remarks, from) {
+		if from := "From Prometheus."; len(lines) > 0 && answer.Dialect != charts.Own && !slices.Contains(remarks, from) {
 			remarks = append(remarks, from)
 		}
 		if len(answer.Warnings) > 0 {
@@ -129,7 +129,7 @@ type tile struct {
 	spark   *figure
 }
 
-// totalNotes stand where a figure from an exporter names its source.
+// totalNotes stand where a figure from an exporter says so.
 var totalNotes = map[dialect.Measure]string{
 	dialect.RecordsIn: "written by producers", dialect.RecordsOut: "read by all groups", dialect.Lag: "records waiting",
 	dialect.RetainedBytes: "with every replica", dialect.Partitions: "in all topics", dialect.OfflinePartitions: "without a leader",
@@ -141,12 +141,15 @@ func (r *Request) totalTile(m dialect.Measure) tile {
 	f := r.View.Figure(m)
 	t := tile{label: f.Title, meaning: f.Meaning + " " + f.Missing}
 	if f.Known {
-		t.value, t.note = ui.Value(f.Value, f.Unit), "from "+f.Source
+		t.value, t.note = ui.Value(f.Value, f.Unit), "from Prometheus"
+		t.meaning += "From " + f.Source + "."
 		if f.Source == monitor.FromBrokers {
 			t.note = totalNotes[m]
 		}
 	}
-	if f.Partial {
+	if f.Known && r.View.Problem != "" && f.Source == monitor.FromBrokers {
+		t.note = "out of date"
+	} else if f.Partial {
 		t.note = "at least; some are unknown"
 	}
 	return t

@@ -49,7 +49,7 @@ func (r *Request) clusters(f frame) (all []neighbour) {
 	}
 	for _, c := range r.Board {
 		v, _ := c.View()
-		all = append(all, neighbour{ui.Name(c.Name), r.link(f.section, "cluster", c.Name), ui.ClusterHealth(v), c == r.Cluster})
+		all = append(all, neighbour{ui.Name(c.Name), r.link(f.section, "cluster", c.Name), r.healthOf(v), c == r.Cluster})
 	}
 	return all
 }
@@ -71,7 +71,7 @@ func (r *Request) liveAttributes() templ.OrderedAttributes {
 	}
 	if read := r.View.DataTime(); !read.IsZero() {
 		attributes = append(attributes, templ.KV[string, any]("data-age", int(r.Now.Sub(read).Milliseconds())),
-			templ.KV[string, any]("data-old-after", int(r.oldAfter().Milliseconds())))
+			templ.KV[string, any]("data-old-after", int(oldAfter(r.View).Milliseconds())))
 	}
 	return attributes
 }

@@ -45,6 +45,9 @@ func (r *Request) overview() frame {
 		case t.value != "":
 			t.spark = r.spark(total(m), r.window)
 		}
+		if m == dialect.Authentications {
+			t.label = "Authentications"
+		}
 		o.tiles = append(o.tiles, t)
 	}
 	o.flow = flow.Build(v, flow.Links{Topic: r.topicLink, Group: r.groupLink, Topics: r.link("topics"), Groups: r.link("groups")})
@@ -74,12 +77,14 @@ var fromBrokers = []dialect.Measure{dialect.RecordsIn, dialect.RecordsOut, diale
 
 func (r *Request) verdict() (ui.Tone, string) {
 	v := r.View
-	tone := ui.ClusterHealth(v).Tone
+	tone := r.healthOf(v).Tone
 	switch {
 	case !v.Ready():
 		return tone, "Waiting for the first reading"
 	case v.Blind():
 		return tone, "Foghorn may not see this cluster's topics or groups"
+	case len(v.Findings) == 0 && v.Problem == "" && r.old(v):
+		return tone, "No problems at the last reading"
 	case len(v.Findings) == 0 && tone != ui.Fine:
 		return tone, "Nothing could be checked"
 	case len(v.Findings) == 0 && slices.ContainsFunc(v.Checks, func(c finding.Check) bool { return c.Status == finding.Unchecked }):

@@ -119,7 +119,7 @@ func overviewPage(r *Request, o overview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if r.unseen() == "" {
+		} else if r.unseen() == "" && r.View.Problem == "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p>Watching ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -289,7 +289,7 @@ func overviewPage(r *Request, o overview) templ.Component {
 }
 
 func (r *Request) flowNote() string {
-	note := "Width is records a second, and colour is health."
+	note := "Width is records a second, and colour is health. A dashed line has stopped, or is unknown."
 	if m := r.View.Metrics; m == nil || len(m.Producers.Values) == 0 {
 		note += " Producers are named only where Prometheus scrapes them."
 	}

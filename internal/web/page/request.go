@@ -21,6 +21,7 @@ import (
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/web/queries"
+	"github.com/foghorn/foghorn/internal/web/ui"
 	"github.com/foghorn/foghorn/internal/words"
 )
 
@@ -193,9 +194,17 @@ func (r *Request) ago(t time.Time) string {
 func (r *Request) clock(t time.Time) string { return t.In(r.Zone).Format("2 Jan 15:04:05 MST") }
 
 // oldAfter is the age at which data is too old to pass for the present.
-func (r *Request) oldAfter() time.Duration { return max(3*r.View.Interval+r.View.Took, 15*time.Second) }
+func oldAfter(v *monitor.View) time.Duration { return max(3*v.Interval+v.Took, 15*time.Second) }
 
-func (r *Request) old() bool {
-	read := r.View.DataTime()
-	return !read.IsZero() && r.Now.Sub(read) > r.oldAfter()
+func (r *Request) old(v *monitor.View) bool {
+	read := v.DataTime()
+	return !read.IsZero() && r.Now.Sub(read) > oldAfter(v)
+}
+
+// healthOf is a cluster's health, which old data cannot show to be fine.
+func (r *Request) healthOf(v *monitor.View) ui.Health {
+	if h := ui.ClusterHealth(v); h.Tone != ui.Fine || !r.old(v) {
+		return h
+	}
+	return ui.Health{Tone: ui.Unknown, Label: "Out of date"}
 }

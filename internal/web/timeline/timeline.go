@@ -51,6 +51,7 @@ type Lane struct {
 	Marks      []Mark
 
 	counts map[Kind]int
+	ticked time.Time // its latest commit that is drawn
 	until  time.Time // the end of its latest tenure
 }
 
@@ -148,7 +149,11 @@ func (b *builder) tenure(t *pace.Tenure, until time.Time) *Lane {
 	b.mark(lane, Member, from, until, "", "Member "+ui.Name(t.Member.ID))
 	b.point(lane, Join, t.Joined, "Joined")
 	for _, at := range t.Commits {
-		b.point(lane, Commit, at, "Committed")
+		// Closer ticks would only blur, and a long range could hold thousands.
+		if at.Sub(lane.ticked) >= b.Axis.End.Sub(b.Axis.Start)/300 {
+			b.point(lane, Commit, at, "Committed")
+			lane.ticked = at
+		}
 	}
 	return lane
 }

@@ -39,7 +39,7 @@ var outOfDate = Health{Unknown, "Out of date"}
 
 // FindingHealth names a finding after its code.
 func FindingHealth(f *finding.Finding) Health {
-	label := strings.NewReplacer("min-isr", "min ISR", "-", " ").Replace(string(f.Code))
+	label := strings.NewReplacer("min-isr", "min ISR", "-replicated", "-replicated", "-", " ").Replace(string(f.Code))
 	return Health{Tone(f.Severity), Capital(label)}
 }
 
@@ -95,7 +95,7 @@ func PartitionHealth(v *monitor.View, t *monitor.Topic, number int) Health {
 	case t.UnderMinISR(p):
 		return Health{Critical, "Under min ISR"}
 	case p.UnderReplicated():
-		return Health{Warning, "Under replicated"}
+		return Health{Warning, "Under-replicated"}
 	}
 	return Health{Fine, "In sync"}
 }

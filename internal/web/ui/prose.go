@@ -1,10 +1,14 @@
 package ui
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/a-h/templ"
 )
+
+// measure is a figure and its unit, which a line must not break between.
+var measure = regexp.MustCompile(`(\d) (ms|s|min|h)\b`)
 
 // Prose shows a sentence, with the names between its backticks as code. It is
 // not a template because those add spaces between elements.
@@ -14,7 +18,7 @@ func Prose(sentence string) templ.Component {
 	for i, part := range parts {
 		switch part = templ.EscapeString(part); {
 		case i%2 == 0:
-			html.WriteString(part)
+			html.WriteString(measure.ReplaceAllString(part, "$1\u00a0$2"))
 		case i == len(parts)-1: // never closed
 			html.WriteString("`" + part)
 		default:

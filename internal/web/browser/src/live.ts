@@ -69,16 +69,17 @@ function connect(): void {
 
 function expectEvent(): void {
   clearTimeout(timer);
-  timer = setTimeout(lose, longestSilence);
+  timer = setTimeout(() => {
+    show("lost");
+    lose();
+  }, longestSilence);
 }
 
 function lose(): void {
   disconnect();
-  // Leaving the page breaks the stream too, and that should not flash an alarm.
-  timer = setTimeout(() => {
-    show("lost");
-    connect();
-  }, retry);
+  // Proxies cut long streams, and leaving the page does too. Neither should flash an alarm.
+  if (retry > firstRetry) show("lost");
+  timer = setTimeout(connect, retry);
   retry = Math.min(2 * retry, longestRetry);
 }
 
