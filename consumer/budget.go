@@ -1,5 +1,10 @@
 package consumer
 
+import (
+	"math"
+	"time"
+)
+
 // A quota shares one bound, of records or of bytes, among partitions. Half of it
 // is reserved in equal parts, so that stuck partitions cannot starve the others,
 // and half is a pool for whichever needs it.
@@ -59,9 +64,6 @@ func (e *engine) worthRefilling(p *partition) bool {
 	return p.records == 0 || e.records.hasFree(p.records, parts) && e.bytes.hasFree(p.bytes, parts)
 }
 
-// mostPerPoll keeps the engine's lock short.
-const mostPerPoll = 512
-
 // An appetite is what the engine can take from the next poll.
 type appetite struct {
 	records  int              // what fits, whichever partition they come from
@@ -81,7 +83,7 @@ func (e *engine) appetite(interrupt func()) appetite {
 	e.records.freed, e.bytes.freed = 0, 0
 
 	a := appetite{closing: e.closing}
-	fits, behind := min(mostPerPoll, 1+e.polled), int64(0)
+	fits, behind := min(1+e.polled, math.MaxInt32), int64(0)
 	for _, p := range e.partitions {
 		room := e.room(p)
 		p.full = p.stopped || room == 0 || p.full && !e.worthRefilling(p)
@@ -105,4 +107,33 @@ func (e *engine) appetite(interrupt func()) appetite {
 		e.records.reserve/2+e.records.poolFree()/max(1, behind),
 		(e.bytes.reserve/2+e.bytes.poolFree()/max(1, behind))/max(1, e.largest))
 	return a
+}
+
+const (
+	// admitAtOnce keeps the engine's lock short.
+	admitAtOnce = 256
+	// paceWait is how long quick workers take at most for that many records.
+	paceWait = 2 * time.Millisecond
+)
+
+// keepPace waits a moment for the workers to run low on the partition's records, and
+// reports whether they did. Feeding quick workers just in time keeps their records in
+// the CPU's cache and out of the garbage collector's sight.
+func (e *engine) keepPace(tp topicPartition) bool {
+	var low chan struct{}
+	e.locked(func() {
+		if p := e.partitions[tp]; p != nil && p.readyRecords > admitAtOnce {
+			low = make(chan struct{})
+			p.runningLow = low
+		}
+	})
+	if low == nil {
+		return true
+	}
+	select {
+	case <-low:
+		return true
+	case <-time.After(paceWait):
+		return false
+	}
 }

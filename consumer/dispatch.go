@@ -126,6 +126,10 @@ func (e *engine) take(j *job) bool {
 			p.lingering.Stop()
 			p.lingering, p.lingered = nil, false
 		}
+		if p.runningLow != nil && p.readyRecords <= admitAtOnce {
+			close(p.runningLow)
+			p.runningLow = nil
+		}
 		e.offer(p)
 		e.spendRate(now, len(j.entries))
 		return true

@@ -25,6 +25,8 @@ type engine struct {
 	// orphans are the keys whose handlers outlived their assignment and still run.
 	orphans map[orphan]struct{}
 
+	spareLanes []*lane // emptied, for reuse
+
 	records, bytes quota
 	largest        int64 // about the size of the largest recent record
 	polled         int64 // records ever taken; polls start small, while sizes are unknown
@@ -241,7 +243,8 @@ func (e *engine) enqueue(p *partition, en *entry) {
 		}
 		return
 	}
-	l := &lane{head: en, tail: en, depth: 1, hash: hash, shared: shared}
+	l := e.newLane()
+	l.head, l.tail, l.depth, l.hash, l.shared = en, en, 1, hash, shared
 	en.lane = l
 	if shared {
 		p.lanes[hash] = l
@@ -251,6 +254,17 @@ func (e *engine) enqueue(p *partition, en *entry) {
 		}
 	}
 	e.makeReady(p, l)
+}
+
+// newLane prefers a spare one. It keeps its ticket number, so old tickets stay void.
+func (e *engine) newLane() *lane {
+	n := len(e.spareLanes)
+	if n == 0 {
+		return new(lane)
+	}
+	l := e.spareLanes[n-1]
+	e.spareLanes = e.spareLanes[:n-1]
+	return l
 }
 
 // finish is the one way by which a held record becomes finished. The entry is the
@@ -263,6 +277,7 @@ func (e *engine) finish(p *partition, en *entry) {
 		if l.shared {
 			delete(p.lanes, l.hash)
 		}
+		e.spareLanes = append(e.spareLanes, l)
 	}
 	p.unlink(en)
 	e.records.change(&p.records, -1)

@@ -82,7 +82,7 @@ func (l *ledger) expect(rs []*kgo.Record, aborted bool, end func(*kgo.Record) in
 	lastOfKey := map[string]*line{}
 	for id := range next {
 		for _, ln := range l.logs[id] {
-			lastOfKey[fmt.Sprint(id.topic[:4], id.partition)+string(ln.key)] = ln
+			lastOfKey[fmt.Sprint(id)+string(ln.key)] = ln
 		}
 	}
 	for _, r := range rs {
@@ -90,7 +90,7 @@ func (l *ledger) expect(rs []*kgo.Record, aborted bool, end func(*kgo.Record) in
 		ln := &line{log: id, offset: next[id], key: r.Key, aborted: aborted}
 		next[id]++
 		if r.Key != nil {
-			key := fmt.Sprint(id.topic[:4], id.partition) + string(r.Key)
+			key := fmt.Sprint(id) + string(r.Key)
 			ln.before, lastOfKey[key] = lastOfKey[key], ln
 		}
 		if log := l.logs[id]; len(log) > 0 {

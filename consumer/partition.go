@@ -43,7 +43,8 @@ type partition struct {
 	ready        readyQueue
 	readyLanes   int
 	readyRecords int
-	running      int // handler calls
+	running      int           // handler calls
+	runningLow   chan struct{} // closed when readyRecords has fallen, for keepPace
 	hasTurn      bool
 	nextTurn     *partition
 	lingering    *time.Timer

@@ -123,8 +123,10 @@ func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition)
 	if id != noID && !p.sameTopic(topic, id) {
 		return
 	}
-	if len(fetched.Records) > 0 {
-		if j := p.admit(topicPartition{topic, fetched.Partition}, fetched); j != nil {
+	tp, part, quick := topicPartition{topic, fetched.Partition}, *fetched, len(fetched.Records) > admitAtOnce
+	for part.Records = range slices.Chunk(fetched.Records, admitAtOnce) {
+		quick = quick && p.keepPace(tp)
+		if j := p.admit(tp, &part); j != nil {
 			message := "Kafka deleted records before they were fetched: raise the topic's retention, or consume faster"
 			if j.to < j.from {
 				message = "the partition's log went back; handling its records from there"
@@ -144,7 +146,7 @@ func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition)
 		p.suspectTopics()
 	}
 	if topic != "" { // franz-go would ask again at once, as fast as the broker refuses
-		p.failed[topicPartition{topic, fetched.Partition}] = time.Now()
+		p.failed[tp] = time.Now()
 	}
 	p.report("a fetch failed", err, "topic", topic, "partition", fetched.Partition)
 }
