@@ -4,6 +4,7 @@ package test
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,8 @@ func TestAdviceWorks(t *testing.T) {
 		})
 		return s
 	}
-	s := start()
+	alerts := startAlertmanager(t)
+	s := start("--config", write(t, "foghorn.yaml", "alerts: [{alertmanager: 'http://"+alertmanager+"'}]"))
 	l.play(write(t, "calm.toml", adviceDefaults+"[calm]\nrecord_ms = 300\nrate = 1\n"))
 	looping := l.play(write(t, "loop.toml", adviceDefaults+"[fewer]\nbacklog = 1500\n[longer]\nbacklog = 1500\n"))
 
@@ -71,6 +73,7 @@ func TestAdviceWorks(t *testing.T) {
 		t.Logf("%s: %s", group, line)
 		cured += fmt.Sprintf("[%s]\nprops = { %q = %s }\n", group, setting, strings.TrimPrefix(line, setting+"="))
 	}
+	alerts.await("firing eviction-loop fewer")
 	looping.stop()
 	after := l.play(write(t, "cured.toml", cured))
 	for _, group := range []string{"fewer", "longer"} {
@@ -90,6 +93,8 @@ func TestAdviceWorks(t *testing.T) {
 			t.Errorf("%s was evicted %d more times", group, n)
 		}
 	}
+
+	alerts.await("resolved eviction-loop fewer")
 
 	// What was learned of the calm group outlives a kill, and no eviction is counted twice.
 	var prediction finding.Finding
@@ -121,5 +126,15 @@ func TestAdviceWorks(t *testing.T) {
 	restart("--config", write(t, "foghorn.yaml", pasted(prediction, "clusters:")))
 	if f, err := open(s, "calm", finding.LatentOverrun); err == nil {
 		t.Errorf("the printed configuration left: %s", f.Summary)
+	}
+
+	// promtool objects only to the two names that kafka_exporter fixed.
+	lint := exec.Command("promtool", "check", "metrics")
+	lint.Stdin = strings.NewReader(s.get("/metrics"))
+	out, _ := lint.CombinedOutput()
+	for line := range strings.Lines(string(out)) {
+		if name, _, _ := strings.Cut(line, " "); name != "kafka_consumergroup_lag_sum" && name != "kafka_consumergroup_current_offset_sum" {
+			t.Error(line)
+		}
 	}
 }

@@ -21,6 +21,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/report"
 )
@@ -104,19 +107,23 @@ func (l *lab) command(args ...string) *exec.Cmd {
 	return exec.Command("../lab/lab", append([]string{"--port", strconv.Itoa(l.port)}, args...)...)
 }
 
-func (l *lab) run(args ...string) string {
+func (l *lab) run(args ...string) {
 	l.t.Helper()
-	out, err := l.command(args...).CombinedOutput()
-	if err != nil {
+	if out, err := l.command(args...).CombinedOutput(); err != nil {
 		l.t.Fatalf("lab %v: %v\n%s", args, err, out)
 	}
-	return string(out)
+}
+
+func (l *lab) admin() *kadm.Client {
+	client := must(kgo.NewClient(kgo.SeedBrokers(l.address)))
+	l.t.Cleanup(client.Close)
+	return kadm.NewClient(client)
 }
 
 // tool runs one of Kafka's own tools against the cluster.
-func (l *lab) tool(name string, args ...string) string {
+func (l *lab) tool(name string, args ...string) {
 	l.t.Helper()
-	return l.run(append([]string{"tool", name, "--bootstrap-server", l.address}, args...)...)
+	l.run(append([]string{"tool", name, "--bootstrap-server", l.address}, args...)...)
 }
 
 // A play is a scenario file being played, until the test ends or it is stopped.

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/report"
 )
@@ -23,8 +25,13 @@ func TestRightsAndKindsOfGroup(t *testing.T) {
 		}
 	}
 
-	l.run("crowd", "--topics", "1", "--partitions", "2", "--groups", "3", "--commits", "1")
-	background(t, l.command("tool", "consumer.ConsoleShareConsumer", "--bootstrap-server", l.address, "--topic", "topic-0000", "--group", "queue"))
+	admin, offsets := l.admin(), make(kadm.Offsets)
+	must(admin.CreateTopic(t.Context(), 1, 1, nil, "orders"))
+	offsets.AddOffset("orders", 0, 0, -1)
+	for _, group := range []string{"ours", "theirs"} {
+		eventually(t, time.Minute, func() error { return admin.CommitAllOffsets(t.Context(), group, offsets) })
+	}
+	background(t, l.command("tool", "consumer.ConsoleShareConsumer", "--bootstrap-server", l.address, "--topic", "orders", "--group", "queue"))
 	eventually(t, time.Minute, func() error {
 		r, _ := check(t, "--brokers", l.address, "--group", "queue")
 		if len(r.Groups) != 1 || r.Groups[0].Type != "share" || r.Groups[0].Members == nil || *r.Groups[0].Members != 1 {
@@ -63,12 +70,13 @@ func TestRightsAndKindsOfGroup(t *testing.T) {
 	}
 	const read = "Read on __consumer_offsets"
 	expect("", report.ExitUnchecked, "Describe on the cluster", read)
-	r := expect("--operation Describe --cluster --topic * --group group-00002", report.ExitFine, "Describe on those groups", "DescribeConfigs on those topics", read)
+	r := expect("--operation Describe --cluster --topic * --group ours", report.ExitFine, "Describe on those groups", "DescribeConfigs on those topics", read)
 	for _, g := range r.Groups {
-		if visible := g.Name == "group-00002"; (g.Lag != nil) != visible || visible && *g.Lag != 4 {
+		if visible := g.Name == "ours"; (g.Lag != nil) != visible {
 			t.Errorf("%s has lag %v", g.Name, g.Lag)
 		}
 	}
-	l.tool("AclCommand", "--add", "--allow-principal", "User:monitor", "--operation", "Describe", "--operation", "DescribeConfigs", "--topic", "*", "--group", "*")
+	expect("--operation Describe --group *", report.ExitFine, "DescribeConfigs on those topics", read)
+	expect("--operation DescribeConfigs --topic *", report.ExitFine, read)
 	expect("--operation Read --topic __consumer_offsets", report.ExitFine)
 }

@@ -17,8 +17,8 @@ import (
 type clusterFlags struct {
 	Brokers       string        `env:"KAFKA_BROKERS" placeholder:"LIST" aliases:"bootstrap-server" help:"Brokers, as host:port,host:port."`
 	Prometheus    string        `env:"PROMETHEUS_API" placeholder:"URL" help:"A Prometheus that has Kafka's metrics."`
-	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
-	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" help:"Foghorn's YAML file: several clusters, filters, and settings for each group."`
+	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" predictor:"file" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
+	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file: several clusters, filters, and settings for each group."`
 	Cluster       string        `placeholder:"NAME" help:"Use only this cluster of that file."`
 	Interval      time.Duration `placeholder:"5s" help:"How often to sample the brokers."`
 }
@@ -54,7 +54,7 @@ func targets(cfg *config.Config) ([]target, error) {
 
 func targetOf(c *config.Cluster) (target, error) {
 	t := target{Cluster: monitor.Cluster{
-		Name: c.Name, Settings: c.Settings, OldBytesPerSecond: int(c.OldReadRate),
+		Name: c.Name, Settings: c.Settings, Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
 		Kafka: kafka.Options{
 			Brokers: c.Brokers,
 			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),
@@ -80,7 +80,8 @@ func targetOf(c *config.Cluster) (target, error) {
 		return t, nil
 	}
 	remote, err := history.NewRemote(history.RemoteConfig{
-		URL: p.URL, Username: p.Username, Password: p.Password, BearerToken: p.BearerToken, Headers: p.Headers, CAFile: p.CAFile,
+		URL: string(p.URL), Username: string(p.Username), Password: string(p.Password), BearerToken: string(p.BearerToken),
+		Headers: p.Headers, CAFile: p.CAFile,
 	})
 	if err != nil {
 		return t, err

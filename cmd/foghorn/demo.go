@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 )
 
 type demoCommand struct {
-	Listen string `default:"${listen}" placeholder:"ADDR" help:"Where to serve. The default is ${listen}."`
+	Listen         string `default:"${listen}" placeholder:"ADDR" help:"Where to serve. The default is ${listen}."`
+	AllowAnonymous bool   `help:"Serve beyond loopback, where anyone can use the demo's controls."`
 }
 
 func (cmd *demoCommand) Run(ctx context.Context, c console) error {
@@ -28,8 +30,9 @@ func (cmd *demoCommand) Run(ctx context.Context, c console) error {
 
 	fmt.Fprintf(c.out, "A small shop is running on a built-in cluster. Its group %q will be in an eviction loop in about 35 s.\n"+
 		"From another terminal, try: foghorn check --brokers %s\n", demo.LoopingGroup, shop.Brokers()[0])
-	return serve(ctx, c, &config.Config{
+	cfg := &config.Config{
 		Listen: cmd.Listen, DataDir: dir, Interval: config.Duration(time.Second),
 		Clusters: []config.Cluster{{Name: "demo", Brokers: shop.Brokers()}},
-	}, shop)
+	}
+	return service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil)), shop: shop}.run(ctx, c)
 }

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/report"
@@ -21,9 +23,11 @@ import (
 var version string
 
 type commands struct {
-	Check checkCommand `cmd:"" help:"Judge a cluster once, and say what is wrong and what to change."`
-	Serve serveCommand `cmd:"" help:"Watch clusters, and serve the dashboard, GraphQL and metrics."`
-	Demo  demoCommand  `cmd:"" help:"Serve the dashboard for a small built-in cluster. It needs no Kafka."`
+	Check      checkCommand                 `cmd:"" help:"Judge a cluster once, and say what is wrong and what to change."`
+	Serve      serveCommand                 `cmd:"" help:"Watch clusters, and serve the dashboard, GraphQL and metrics."`
+	Demo       demoCommand                  `cmd:"" help:"Serve the dashboard for a small built-in cluster. It needs no Kafka."`
+	TestAlert  testAlertCommand             `cmd:"" help:"Send a test alert to each receiver."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -69,6 +73,10 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
 	)
+	// The shell calls Foghorn itself to complete a line.
+	if kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*"))); answered {
+		return 0
+	}
 	command, err := parser.Parse(args)
 	if answered {
 		return 0

@@ -81,12 +81,12 @@ func TestFlagsBeatTheEnvironmentWhichBeatsDotEnvWhichBeatsTheFile(t *testing.T) 
 }
 
 // serving runs a command until the test ends, and returns its address.
-func serving(t *testing.T, args ...string) string {
+func serving(t *testing.T, log io.Writer, args ...string) string {
 	ctx, stop := context.WithCancel(context.Background())
 	read, write := io.Pipe()
 	code := make(chan int)
 	go func() {
-		got := run(ctx, append(args, "--listen", "127.0.0.1:0"), console{nil, write, t.Output()})
+		got := run(ctx, append(args, "--listen", "127.0.0.1:0"), console{nil, write, log})
 		write.Close()
 		code <- got
 	}()
@@ -119,7 +119,7 @@ func get(t *testing.T, url string) (int, string) {
 func TestServe(t *testing.T) {
 	alone(t)
 	brokers := fake(t, 1)
-	address := serving(t, "serve", "--brokers", brokers, "--data-dir", "data")
+	address := serving(t, t.Output(), "serve", "--brokers", brokers, "--data-dir", "data")
 	for path, want := range map[string]string{"/": "Foghorn", "/-/healthy": "ok", "/metrics": "foghorn_up", "/api/graphql?query={clusters{name}}": `"default"`} {
 		if status, body := get(t, address+path); status != http.StatusOK || !strings.Contains(body, want) {
 			t.Errorf("%s: %d %.200s", path, status, body)
@@ -132,5 +132,13 @@ func TestServe(t *testing.T) {
 		if code, out := foghorn(t, append([]string{"serve", "--brokers", brokers}, args...)...); code != report.ExitUnchecked || !strings.Contains(out, want) {
 			t.Errorf("exit code %d, and no %q in: %s", code, want, out)
 		}
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	alone(t)
+	t.Setenv("COMP_LINE", "foghorn check --bro")
+	if code, out := foghorn(t); code != 0 || out != "--brokers\n" {
+		t.Errorf("exit code %d with %q", code, out)
 	}
 }

@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"github.com/foghorn/foghorn/internal/alert"
 	"github.com/foghorn/foghorn/internal/board"
 	"github.com/foghorn/foghorn/internal/charts"
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/exporter"
+	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/graph"
 	"github.com/foghorn/foghorn/internal/history"
 	"github.com/foghorn/foghorn/internal/monitor"
@@ -26,38 +30,54 @@ import (
 )
 
 type serveCommand struct {
-	clusterFlags `embed:""`
-	Listen       string `env:"FOGHORN_LISTEN" placeholder:"ADDR" help:"Where to serve. The default is ${listen}."`
-	DataDir      string `env:"FOGHORN_DATA_DIR" placeholder:"DIR" help:"Where to keep history. The default is foghorn in your state directory."`
+	clusterFlags   `embed:""`
+	Listen         string `env:"FOGHORN_LISTEN" placeholder:"ADDR" help:"Where to serve. The default is ${listen}."`
+	DataDir        string `env:"FOGHORN_DATA_DIR" placeholder:"DIR" predictor:"file" help:"Where to keep history. The default is foghorn in your state directory."`
+	WebConfig      string `env:"FOGHORN_WEB_CONFIG" placeholder:"FILE" predictor:"file" help:"TLS and logins, in the format of Prometheus's exporter-toolkit."`
+	AllowAnonymous bool   `env:"FOGHORN_ALLOW_ANONYMOUS" help:"Serve beyond loopback without a login."`
+	ExternalURL    string `env:"FOGHORN_EXTERNAL_URL" placeholder:"URL" help:"Where people reach Foghorn, if through a proxy. Alerts link to it."`
+	LogFormat      string `env:"FOGHORN_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	o := cmd.overrides()
-	o.Listen, o.DataDir = cmd.Listen, cmd.DataDir
+	o.Listen, o.DataDir, o.WebConfig, o.ExternalURL = cmd.Listen, cmd.DataDir, cmd.WebConfig, cmd.ExternalURL
 	cfg, err := config.Load(o)
 	if err != nil {
 		return err
 	}
-	return serve(ctx, c, cfg, nil)
+	s := service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil))}
+	if cmd.LogFormat == "json" {
+		s.log = slog.New(slog.NewJSONHandler(c.err, nil))
+	}
+	return s.run(ctx, c)
 }
 
-// serve runs everything until ctx ends. shop is nil outside the demo.
-func serve(ctx context.Context, c console, cfg *config.Config, shop web.Demo) error {
-	log := slog.New(slog.NewTextHandler(c.err, nil))
+// A service is everything that serve and demo run.
+type service struct {
+	cfg            *config.Config
+	allowAnonymous bool
+	log            *slog.Logger
+	shop           web.Demo // nil outside the demo
+}
+
+// run returns when ctx ends, after all that it has started.
+func (s service) run(ctx context.Context, c console) error {
+	cfg, log := s.cfg, s.log
 	all, err := targets(cfg)
 	if err != nil {
 		return err
 	}
+	site, err := server.Listen(server.Options{Address: cfg.Listen, WebConfig: cfg.WebConfig, AllowAnonymous: s.allowAnonymous, ExternalURL: cfg.ExternalURL.Parsed})
+	if err != nil {
+		return err
+	}
+	defer site.Close()
 	file, unopened := state.Open(cfg.DataDir)
 	if errors.Is(unopened, state.ErrRefused) {
 		return unopened
 	}
 	defer file.Close()
-	listener, err := server.Listen(cfg.Listen)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
 
 	var clusters board.Board
 	var jobs []func(context.Context)
@@ -79,9 +99,15 @@ func serve(ctx context.Context, c console, cfg *config.Config, shop web.Demo) er
 
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	dashboard := cmp.Or(cfg.ExternalURL.Parsed, site.URL())
+	sender := &alert.Sender{Views: clusters.Views, State: file, Log: log, Link: func(f *finding.Finding) string { return web.FindingLink(dashboard, f) }}
+	sender.Register(process)
+	for _, r := range receivers(cfg) {
+		jobs = append(jobs, func(ctx context.Context) { sender.Run(ctx, r) })
+	}
 	handler := server.Routes(server.Handlers{
 		Board:   clusters,
-		Pages:   web.Handler(web.Options{Board: clusters, Demo: shop, Version: buildVersion()}),
+		Pages:   web.Handler(web.Options{Board: clusters, Demo: s.shop, Version: buildVersion()}),
 		GraphQL: graph.Handler(clusters, log),
 		Metrics: exporter.Handler(clusters.Views, process),
 	})
@@ -93,8 +119,8 @@ func serve(ctx context.Context, c console, cfg *config.Config, shop web.Demo) er
 	for _, job := range jobs {
 		work.Go(func() { job(ctx) })
 	}
-	fmt.Fprintf(c.out, "Foghorn is at http://%s\n", listener.Addr())
-	return server.Serve(ctx, listener, handler, log)
+	fmt.Fprintln(c.out, "Foghorn is at", strings.TrimSuffix(site.URL().String(), "/"))
+	return site.Serve(ctx, handler, log)
 }
 
 func openCharts(cfg *config.Config, t *target) (*charts.Charts, error) {

@@ -50,11 +50,13 @@ func (c *Charts) Range(ctx context.Context, q dialect.Query, span history.Range)
 	s := seriesFor(q)
 	var own dialect.Chart
 	var err error
-	if s != nil && (c.Store != nil || c.Scraper != nil) {
+	recorded := s != nil && (c.Store != nil || c.Scraper != nil)
+	switch {
+	case recorded:
 		own, err = c.own(ctx, s, q, span)
-	} else if s != nil {
+	case s != nil:
 		own.Missing = "Only the brokers show this. Name them with KAFKA_BROKERS."
-	} else {
+	default:
 		own.Missing = "Brokers do not report this to clients. Name a Prometheus that scrapes them, with PROMETHEUS_API."
 	}
 	// Another exporter may have been there for longer than Foghorn has.
@@ -66,7 +68,7 @@ func (c *Charts) Range(ctx context.Context, q dialect.Query, span history.Range)
 	if len(own.Lines) > 0 && (len(other.Lines) == 0 || !firstPoint(other).Before(firstPoint(own))) {
 		return own, nil
 	}
-	if s != nil && len(other.Lines) == 0 && (c.Store != nil || c.Scraper != nil) {
+	if recorded && len(other.Lines) == 0 {
 		return own, err
 	}
 	return other, otherErr

@@ -3,6 +3,8 @@ package cluster
 import (
 	"strings"
 	"time"
+
+	"github.com/foghorn/foghorn/consumer/progress"
 )
 
 // Client is the library or framework behind a member. It decides whether there
@@ -24,10 +26,11 @@ const (
 	FranzGo       Client = "franz-go"
 	Sarama        Client = "sarama"
 	KafkaGo       Client = "kafka-go"
+	Foghorn       Client = "foghorn" // package consumer
 )
 
 // Clients lists every known client.
-var Clients = []Client{Java, Spring, Connect, KafkaStreams, Librdkafka, KafkaPython, Aiokafka, KafkaJS, FranzGo, Sarama, KafkaGo}
+var Clients = []Client{Java, Spring, Connect, KafkaStreams, Librdkafka, KafkaPython, Aiokafka, KafkaJS, FranzGo, Sarama, KafkaGo, Foghorn}
 
 // DefaultPollLimit is max.poll.interval.ms in every client that has it.
 const DefaultPollLimit = 5 * time.Minute
@@ -49,6 +52,7 @@ var clientFacts = map[Client]struct {
 	FranzGo:       {title: "franz-go", noLimit: true},
 	Sarama:        {title: "sarama", noLimit: true},
 	KafkaGo:       {title: "kafka-go", noLimit: true},
+	Foghorn:       {title: "Foghorn's library", noLimit: true},
 }
 
 // Title is the client's name in a sentence.
@@ -78,12 +82,15 @@ type Traits struct {
 	UserData     Field
 	UserDataSize int
 	Rack         Field
+	Marked       bool // its user data says that it is Foghorn's library
 }
 
 // Client guesses the member's library, from its default client id or else its traits.
 func (m *Member) Client() Client {
 	id, t := m.ClientID, m.Traits
 	switch {
+	case t.Marked || id == progress.ClientID:
+		return Foghorn
 	case t.Assignor == "stream" || strings.Contains(id, "-StreamThread-"):
 		return KafkaStreams
 	case strings.HasPrefix(id, "connector-consumer-"):

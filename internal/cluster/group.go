@@ -68,8 +68,8 @@ type Member struct {
 type Offset struct {
 	TopicPartition
 	At       int64
-	Metadata string
-	ShareLag int64 // share groups only: the broker's own count, or Unknown
+	Metadata string // only if Foghorn's library wrote it
+	ShareLag int64  // share groups only: the broker's own count, or Unknown
 }
 
 // GroupSettings is what the user has stated about a group. Zero values are unstated.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/foghorn/foghorn/consumer/progress"
 )
 
 // A ClassicMember is a member as both DescribeGroups and OffsetsTopic give it,
@@ -36,7 +38,7 @@ func (c ClassicMember) Decode(protocol, assignor string) Member {
 	var subscription kmsg.ConsumerMemberMetadata
 	if subscription.ReadFrom(c.Subscription) == nil {
 		m.Topics = subscription.Topics
-		m.Traits.UserDataSize = len(subscription.UserData)
+		m.Traits.UserDataSize, m.Traits.Marked = len(subscription.UserData), progress.Marked(subscription.UserData)
 		m.Traits.UserData = field(subscription.UserData == nil, len(subscription.UserData))
 		if subscription.Version >= 3 {
 			m.Traits.Rack = StringField(subscription.Rack)

@@ -37,11 +37,14 @@ To see Foghorn at work without a cluster, run: foghorn demo`)
 
 // Config is all of Foghorn's settings.
 type Config struct {
-	Listen   string    `yaml:"listen"`
-	Interval Duration  `yaml:"interval"`
-	DataDir  string    `yaml:"data_dir"`
-	History  History   `yaml:"history"`
-	Clusters []Cluster `yaml:"clusters"`
+	Listen      string     `yaml:"listen"`
+	Interval    Duration   `yaml:"interval"`
+	DataDir     string     `yaml:"data_dir"`
+	History     History    `yaml:"history"`
+	WebConfig   string     `yaml:"web_config"`
+	ExternalURL URL        `yaml:"external_url"`
+	Alerts      []Receiver `yaml:"alerts"`
+	Clusters    []Cluster  `yaml:"clusters"`
 }
 
 // History bounds each cluster's embedded history.
@@ -52,14 +55,14 @@ type History struct {
 
 // Prometheus says how to reach the user's Prometheus, and which series are a cluster's.
 type Prometheus struct {
-	URL           string            `yaml:"url"`
-	Username      string            `yaml:"username"`
-	Password      string            `yaml:"password"`
-	BearerToken   string            `yaml:"bearer_token"`
-	Headers       map[string]string `yaml:"headers"`
-	CAFile        string            `yaml:"ca_file"`
-	Selector      string            `yaml:"selector"`
-	ReplicaLabels []string          `yaml:"replica_labels"`
+	URL           Secret   `yaml:"url"`
+	Username      Secret   `yaml:"username"`
+	Password      Secret   `yaml:"password"`
+	BearerToken   Secret   `yaml:"bearer_token"`
+	Headers       Headers  `yaml:"headers"`
+	CAFile        string   `yaml:"ca_file"`
+	Selector      string   `yaml:"selector"`
+	ReplicaLabels []string `yaml:"replica_labels"`
 	// HoldsHistory says that it scrapes Foghorn, and takes the place of the embedded store.
 	HoldsHistory bool `yaml:"holds_history"`
 }
@@ -72,6 +75,7 @@ type Cluster struct {
 	Prometheus    Prometheus       `yaml:"prometheus"`
 	Filters       Filters          `yaml:"filters"`
 	Groups        map[string]Group `yaml:"groups"`
+	Mute          []Mute           `yaml:"mute"`
 	OldReadRate   Bytes            `yaml:"old_offsets_per_second"`
 }
 
@@ -113,20 +117,26 @@ type Overrides struct {
 	CommandConfig string
 	Prometheus    string
 	DataDir       string
+	WebConfig     string
+	ExternalURL   string
 	Listen        string
 	Interval      time.Duration
 }
 
 // Load returns the settings in force.
 func Load(o Overrides) (*Config, error) {
-	c := &Config{}
-	if o.File != "" {
-		if err := c.read(o.File); err != nil {
-			return nil, err
-		}
+	c, err := Read(o.File)
+	if err != nil {
+		return nil, err
 	}
 	c.Listen = cmp.Or(o.Listen, c.Listen, DefaultListen)
 	c.DataDir = cmp.Or(o.DataDir, c.DataDir, filepath.Join(xdg.StateHome, "foghorn"))
+	c.WebConfig = cmp.Or(o.WebConfig, c.WebConfig)
+	if o.ExternalURL != "" {
+		if err := c.ExternalURL.parse(o.ExternalURL); err != nil {
+			return nil, fmt.Errorf("--external-url: %w", err)
+		}
+	}
 	c.Interval = cmp.Or(Duration(o.Interval), c.Interval, Duration(DefaultInterval))
 	if d := time.Duration(c.Interval); d < minInterval || d > maxInterval {
 		return nil, fmt.Errorf("the interval is %s, and must be between %s and %s", d, minInterval, maxInterval)
@@ -170,7 +180,7 @@ func (c *Config) override(o Overrides) error {
 	}
 	target := &c.Clusters[i]
 	target.CommandConfig = cmp.Or(o.CommandConfig, target.CommandConfig)
-	target.Prometheus.URL = cmp.Or(o.Prometheus, target.Prometheus.URL)
+	target.Prometheus.URL = cmp.Or(Secret(o.Prometheus), target.Prometheus.URL)
 	if o.Brokers != "" {
 		brokers, err := ParseAddresses(o.Brokers)
 		if err != nil {

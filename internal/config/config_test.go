@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -142,5 +143,49 @@ func TestDotEnv(t *testing.T) {
 	}
 	if err := LoadDotEnv(t.TempDir()); err != nil {
 		t.Errorf("a directory: %v", err)
+	}
+}
+
+func TestMutesAndReceivers(t *testing.T) {
+	t.Setenv("HOOK", "https://chat.example.com/a: b")
+	c, err := Read(write(t, `
+alerts: [{slack: "${env:HOOK}", min_severity: Critical}]
+clusters:
+  - mute: [{groups: batch-.*, codes: no-consumers}, {groups: [scratch]}, {codes: [disk-filling]}]
+`))
+	if err != nil || c.Alerts[0].Name != "slack" || c.Alerts[0].Slack.Parsed.Path != "/a: b" {
+		t.Fatalf("%+v, %v", c, err)
+	}
+	for f, want := range map[finding.Key]bool{
+		{Group: "batch-1", Code: finding.NoConsumers}: true, {Group: "batch-1", Code: finding.EvictionLoop}: false,
+		{Group: "scratch", Code: finding.EvictionLoop}: true, {Code: finding.DiskFilling}: true, {Code: finding.PartitionOffline}: false,
+	} {
+		if got := c.Clusters[0].Muted(&finding.Finding{Group: f.Group, Code: f.Code}); got != want {
+			t.Errorf("%+v: muted is %t", f, got)
+		}
+	}
+
+	_, err = Read(write(t, "alerts:\n  - name: x\n  - slack: hunter2\n  - slack: ${env:NOT_THERE}\nclusters: [{mute: [{codes: loop}]}]"))
+	for _, want := range []string{"line 2: a receiver needs exactly one", "line 3: an address", "line 4: the variable NOT_THERE", "line 5: `loop` is not"} {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("no %q in: %v", want, err)
+		}
+	}
+}
+
+func TestTheDocsExamplesLoad(t *testing.T) {
+	t.Setenv("SLACK_WEBHOOK", "https://chat.example.com/hook")
+	t.Setenv("TICKETS_TOKEN", "t")
+	for _, page := range []string{"configuration", "alerts", "scale"} {
+		doc, _ := os.ReadFile("../../docs/" + page + ".md")
+		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(doc, -1)
+		for _, example := range examples {
+			if _, err := Read(write(t, string(example[1]))); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+		if len(examples) == 0 {
+			t.Errorf("%s has no example", page)
+		}
 	}
 }

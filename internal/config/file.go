@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/foghorn/foghorn/internal/secret"
 	"github.com/foghorn/foghorn/internal/textfile"
 	"github.com/foghorn/foghorn/internal/words"
 )
@@ -22,6 +23,15 @@ import (
 type fault struct {
 	line int
 	text string
+}
+
+// Read returns the settings in a file, with no defaults. The path may be empty.
+func Read(path string) (*Config, error) {
+	c := &Config{}
+	if path == "" {
+		return c, nil
+	}
+	return c, c.read(path)
 }
 
 // read takes the settings from a file, and reports all of its faults at once.
@@ -35,7 +45,7 @@ func (c *Config) read(path string) error {
 	if err := documents.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%s is not YAML: %s. Check the indentation, which must be spaces, and the quotes", path, words.Plain(strings.TrimPrefix(err.Error(), "yaml: ")))
+		return fmt.Errorf("%s is not YAML: %s. Check the indentation, which must be spaces, and the quotes", path, tidy(err))
 	}
 	var faults []fault
 	var second yaml.Node
@@ -43,17 +53,20 @@ func (c *Config) read(path string) error {
 		faults = append(faults, fault{second.Line, "a second document starts here, and would be ignored. Join the two"})
 	}
 
-	// Decoding comes first, since it refuses aliases that multiply without end.
+	faults = append(faults, expand(&root, filepath.Dir(path))...)
+
+	// Decoding comes before the other checks, since it refuses aliases that multiply without end.
 	var typeErr *yaml.TypeError
 	if err := root.Decode(c); errors.As(err, &typeErr) {
 		for _, message := range typeErr.Errors {
 			faults = append(faults, reword(message))
 		}
 	} else if err != nil {
-		return fmt.Errorf("%s: %s", path, words.Plain(strings.TrimPrefix(err.Error(), "yaml: ")))
+		return fmt.Errorf("%s: %s", path, tidy(err))
 	}
 	faults = append(faults, unknownKeys(root.Content[0], reflect.TypeFor[Config]())...)
 	faults = append(faults, c.nameClusters(root.Content[0])...)
+	faults = append(faults, c.checkAlerts(root.Content[0])...)
 	if len(faults) > 0 {
 		slices.SortStableFunc(faults, func(a, b fault) int { return a.line - b.line })
 		lines := []string{fmt.Sprintf("%s has %s:", path, words.Count(len(faults), "fault"))}
@@ -64,6 +77,7 @@ func (c *Config) read(path string) error {
 	}
 
 	beside(path, &c.DataDir)
+	beside(path, &c.WebConfig)
 	for i := range c.Clusters {
 		beside(path, &c.Clusters[i].CommandConfig)
 		beside(path, &c.Clusters[i].Prometheus.CAFile)
@@ -78,24 +92,42 @@ func beside(file string, path *string) {
 	}
 }
 
-func (c *Config) nameClusters(root *yaml.Node) (faults []fault) {
-	lineOf := func(i int) int {
-		if at := slices.IndexFunc(root.Content, func(n *yaml.Node) bool { return n.Value == "clusters" }); at >= 0 && at+1 < len(root.Content) {
-			if list := root.Content[at+1].Content; i < len(list) {
-				return list[i].Line
-			}
+// expand fetches what the file's values refer to, such as ${env:NAME}. Each is
+// replaced within its own value, so no secret can change the file's structure.
+func expand(n *yaml.Node, dir string) (faults []fault) {
+	if n.Kind == yaml.ScalarNode {
+		value, err := secret.Expand(n.Value, dir)
+		if err != nil {
+			return []fault{{n.Line, err.Error()}}
 		}
-		return root.Line
+		n.Value = value
 	}
+	for _, child := range n.Content {
+		faults = append(faults, expand(child, dir)...)
+	}
+	return faults
+}
+
+// lineOf returns the line of one item of a list at the top of the file.
+func lineOf(root *yaml.Node, key string, item int) int {
+	if at := slices.IndexFunc(root.Content, func(n *yaml.Node) bool { return n.Value == key }); at >= 0 && at+1 < len(root.Content) {
+		if list := root.Content[at+1].Content; item < len(list) {
+			return list[item].Line
+		}
+	}
+	return root.Line
+}
+
+func (c *Config) nameClusters(root *yaml.Node) (faults []fault) {
 	for i := range c.Clusters {
 		cluster := &c.Clusters[i]
 		switch {
 		case cluster.Name == "" && len(c.Clusters) == 1:
 			cluster.Name = DefaultCluster
 		case cluster.Name == "":
-			faults = append(faults, fault{lineOf(i), "this cluster needs a `name`"})
+			faults = append(faults, fault{lineOf(root, "clusters", i), "this cluster needs a `name`"})
 		case slices.ContainsFunc(c.Clusters[:i], func(other Cluster) bool { return other.Name == cluster.Name }):
-			faults = append(faults, fault{lineOf(i), "an earlier cluster is also named " + words.Code(cluster.Name)})
+			faults = append(faults, fault{lineOf(root, "clusters", i), "an earlier cluster is also named " + words.Code(cluster.Name)})
 		}
 	}
 	return faults
@@ -105,6 +137,13 @@ var (
 	yamlFault = regexp.MustCompile(`(?s)^line (\d+): (.*)`)
 	wrongKind = regexp.MustCompile(`(?s)^cannot unmarshal .* into (\S+)$`)
 )
+
+var quoted = regexp.MustCompile("`[^`]*`|'[^']{2,}'")
+
+// tidy drops what the library quotes: a password that starts with * reads as an alias.
+func tidy(err error) string {
+	return words.Plain(quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "…"))
+}
 
 // reword keeps Go's types, and the value, which may be a secret, out of the library's message.
 func reword(message string) fault {

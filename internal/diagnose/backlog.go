@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/cluster"
@@ -15,7 +14,6 @@ import (
 const (
 	emptyAfter     = 90 * time.Second // longer than a restart
 	silentAfter    = 5 * time.Minute  // for groups that only their commits show to be alive
-	stalledAfter   = 2 * time.Minute
 	abandonedAfter = 24 * time.Hour
 )
 
@@ -117,51 +115,6 @@ func (j *judge) abandonedTopics() *finding.Finding {
 		Steps:       []finding.Step{{Text: "Delete those offsets with `kafka-consumer-groups.sh --delete-offsets`."}},
 		Facts:       finding.Facts{Topic: left[0]},
 	}
-}
-
-func (j *judge) partitionStalled() *finding.Finding {
-	if len(j.Pace.Waits) == 0 || j.Rebalancing() || j.Type == cluster.Share {
-		return nil
-	}
-	// Until its limit has passed, a member may simply be in a long batch.
-	limit := j.Pace.Limit.Value
-	if limit == 0 {
-		limit = cluster.DefaultPollLimit
-	}
-	stalled := slices.DeleteFunc(slices.Clone(j.Pace.Waits), func(w pace.Wait) bool {
-		patience := max(stalledAfter, limit+limit/10+w.Owner.SessionTimeout+15*time.Second, 3*j.Pace.CommitGap)
-		return j.brokerNow.Sub(w.Since) < patience || !j.isStall(&w)
-	})
-	if len(stalled) == 0 {
-		return nil
-	}
-	w := slices.MinFunc(stalled, func(a, b pace.Wait) int { return a.Since.Compare(b.Since) })
-	f := &finding.Finding{
-		Code: finding.PartitionStalled, Severity: finding.Warning, Confidence: finding.Certain, Since: w.Since,
-		Summary:     fmt.Sprintf("%s has stopped on %s: its commit has not moved for %s.", j.name(), where(w.TopicPartition), words.Duration(j.brokerNow.Sub(w.Since))),
-		Consequence: "Nothing behind that record is being finished.",
-	}
-	owner := blame(f, w.Owner)
-	f.Facts.Partitions = len(stalled)
-	f.Evidence = []string{j.pointAt(f, w.TopicPartition), "Its owner, " + owner + ", is still in the group, so it has paused the partition, is retrying a record, or is blocked."}
-	if others := len(stalled) - 1; others > 0 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s %s stopped too.", words.Count(others, "other partition"), words.Verb(others, "has", "have")))
-	} else if j.Lag.Out.Value > 0 {
-		f.Evidence = append(f.Evidence, "Other partitions advance, so one record may be failing again and again.")
-	}
-	f.Steps = []finding.Step{{Text: fmt.Sprintf("Read the log of %s around offset %s.", owner, words.Number(*f.Facts.Offset))}}
-	return f
-}
-
-// isStall rules out the waits that have another explanation.
-func (j *judge) isStall(w *pace.Wait) bool {
-	p := j.Lag.Partition(w.TopicPartition)
-	if p == nil || !p.Backlogged() || p.Blocked {
-		return false
-	}
-	// The tail of an idle log may be an aborted transaction, which nobody commits past.
-	t := j.Lag.Topic(w.Topic)
-	return !t.Transactional || !t.In.Known || t.In.Value > 0 || p.Records >= 1000
 }
 
 func (j *judge) fallingBehind() *finding.Finding {

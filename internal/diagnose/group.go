@@ -53,7 +53,7 @@ func (g *Group) Judge(now time.Time, skew time.Duration, open []finding.Finding)
 	}
 	stopped := first(j.evictionLoop, j.handlerHung, j.restartLoop)
 	if stopped == nil {
-		stopped = first(j.noConsumers, j.rebalanceStuck, j.partitionStalled)
+		stopped = first(j.noConsumers, j.rebalanceStuck, j.recordStuck, j.partitionStalled)
 		if stopped != nil {
 			j.addRetention(stopped)
 		}

@@ -179,7 +179,7 @@ func (c *Client) explainAdvertised(brokers []cluster.Broker) error {
 		return fmt.Errorf("%s gave the cluster's metadata, and then failed: %s", words.Plain(b.Address), b.Problem)
 	}
 	return fmt.Errorf("%s answered, but it advertises broker %d at %s, which cannot be reached from here: %s "+
-		"Correct the broker's advertised.listeners, or run Foghorn where that address works.",
+		"Correct the broker's advertised.listeners, or run Foghorn where that address works",
 		words.Plain(strings.Join(c.opts.Brokers, ",")), b.ID, words.Plain(b.Address), b.Problem)
 }
 

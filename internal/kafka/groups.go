@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
@@ -243,7 +244,7 @@ func (r *round) offsetsOn(g *cluster.Group, topic string) func(partition int32, 
 			return nil
 		}
 		o := cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: partition}, At: at, ShareLag: cluster.Unknown}
-		if metadata != nil {
+		if metadata != nil && progress.Is(*metadata) {
 			o.Metadata = *metadata
 		}
 		g.Offsets = append(g.Offsets, o)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
@@ -104,6 +105,11 @@ func (b *Book) partitionsOf(g *cluster.Group) []Topic {
 			if g.Type == cluster.Share {
 				p.Records = o.ShareLag
 			}
+			if o.Metadata != "" {
+				// Metadata that does not fit this commit says nothing.
+				said, _ := progress.Decode(o.Metadata, o.At, b.snapshot.Topic(o.Topic).ID)
+				p.Finished, p.Stuck = said.Finished(), said.Stuck
+			}
 		}
 	}
 	for i, m := range g.Members {
@@ -134,7 +140,7 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 		var was Partition
 		if before != nil && i < len(before.Partitions) {
 			if was = before.Partitions[i]; was.Committed >= 0 {
-				read += max(p.Committed-was.Committed, 0)
+				read += max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
 			}
 		}
 		switch {
@@ -145,7 +151,7 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 			p.Since, p.dated = b.written(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, max(p.Committed, log.Start, 0))
 		}
 		p.Sure = p.Since
-		p.lone = p.Records == 1 && now.Sub(p.Since) >= loneAfter && !p.Since.IsZero() || p.Records > 1 && was.lone && was.Committed == p.Committed
+		p.lone = p.Records == 1 && p.Stuck == nil && now.Sub(p.Since) >= loneAfter && !p.Since.IsZero() || p.Records > 1 && was.lone && was.Committed == p.Committed
 		if p.lone {
 			if p.Sure = was.Sure; was.Records < 2 || p.Records < 2 {
 				p.Sure, _ = b.topics[t.Name].partitions[i].ends.when(p.Committed + 1)
@@ -179,7 +185,7 @@ func (p *Partition) measure(log *cluster.Partition, deletes bool) {
 		p.State, p.Records = Uncommitted, max(log.End-start, 0)
 	default:
 		if p.Records < 0 {
-			p.Records = max(log.End-max(p.Committed, start), 0)
+			p.Records = max(log.End-max(p.Committed+p.Finished, start), 0)
 		}
 		// Compaction moves the start too, but keeps what matters.
 		if deletes {

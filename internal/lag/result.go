@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
@@ -72,7 +73,12 @@ type Partition struct {
 	End       int64 // or Unknown
 	Records   int64
 	Lost      int64
-	Since     time.Time // when the oldest unread record was written; zero if unknown
+	// Foghorn's library says in its commits what it has finished beyond them,
+	// which Records leaves out, and which record is in trouble.
+	Finished int64
+	Stuck    *progress.Stuck
+
+	Since time.Time // when the oldest unread record was written; zero if unknown
 
 	// Sure is Since, unless the oldest offset waited alone for so long that it
 	// may be a marker. It is then when the next was written.
@@ -99,7 +105,9 @@ func (p *Partition) Age(now time.Time) cluster.Maybe[time.Duration] {
 }
 
 // Backlogged reports whether records are surely waiting, and not just a marker.
-func (p *Partition) Backlogged() bool { return p.State == Measured && p.Records > 1 }
+func (p *Partition) Backlogged() bool {
+	return p.State == Measured && (p.Records > 1 || p.Stuck != nil)
+}
 
 // Topic returns the lag on the named topic, or nil.
 func (g *Group) Topic(name string) *Topic {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/kafka"
 	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/scraped"
@@ -26,6 +27,7 @@ type Cluster struct {
 	// of the offsets topic.
 	Only     []string
 	Settings func(group string) cluster.GroupSettings // may be nil
+	Muted    func(*finding.Finding) bool              // may be nil
 
 	Interval          time.Duration
 	OldBytesPerSecond int
@@ -91,6 +93,7 @@ func (m *Monitor) View() (*View, <-chan struct{}) {
 }
 
 func (m *Monitor) publish(v *View, began time.Time) {
+	v = v.without(m.cluster.Muted)
 	v.Interval, v.Took = m.cluster.Interval, time.Since(began)
 	old := m.published.Swap(&published{v, make(chan struct{})})
 	close(old.replaced)

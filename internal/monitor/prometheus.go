@@ -84,7 +84,7 @@ func (s *State) judgeScraped(now time.Time) *View {
 	for _, g := range groups {
 		found = append(found, g.JudgeScraped(now)...)
 	}
-	v.Findings, v.Checks = keepSince(found, s.view.Findings, now), append(checks, metricsChecks(m)...)
+	v.Findings, v.Checks = keepSince(found, s.view.Findings, now), slices.Concat(checks, metricsChecks(m))
 	slices.SortFunc(v.Findings, finding.Compare)
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		v.Groups = append(v.Groups, Group{Group: groups[name]})

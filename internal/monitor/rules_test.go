@@ -66,7 +66,7 @@ func (s *script) commit(p int, at int64) {
 }
 
 // wait lets time pass, running each step before each refresh.
-func (s *script) wait(d time.Duration, steps ...func()) *View {
+func (s *script) wait(d time.Duration, steps ...func()) {
 	for end := s.now.Add(d); s.now.Before(end); {
 		s.now = s.now.Add(refresh)
 		topic := cluster.Topic{Name: "t", Config: &cluster.TopicConfig{Deletes: true, MinISR: 2}}
@@ -88,7 +88,6 @@ func (s *script) wait(d time.Duration, steps ...func()) *View {
 		s.state.Observe(snapshot)
 		s.view = s.state.Judge(offsetlog.Coverage{Partitions: logRead.Partitions, Skew: s.skew})
 	}
-	return s.view
 }
 
 func (s *script) keepUp(partitions ...int) func() {

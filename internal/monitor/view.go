@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/cluster"
@@ -10,6 +11,7 @@ import (
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/words"
 )
 
 // A View is all that is known of a cluster at one instant. Nobody changes it
@@ -122,4 +124,25 @@ func topicView(t *cluster.Topic, in cluster.Maybe[float64]) Topic {
 		view.Bytes = cluster.Some(bytes)
 	}
 	return view
+}
+
+// without returns a copy of the view that lacks the muted findings, and says that it does.
+func (v View) without(muted func(*finding.Finding) bool) *View {
+	isMuted := func(f finding.Finding) bool { return muted(&f) }
+	if muted == nil || !slices.ContainsFunc(v.Findings, isMuted) {
+		return &v
+	}
+	var names []string
+	for _, f := range v.Findings {
+		if isMuted(f) {
+			names = append(names, strings.TrimSuffix(string(f.Code)+" in "+words.Code(f.Group), " in ``"))
+		}
+	}
+	v.Findings, v.Groups = slices.DeleteFunc(slices.Clone(v.Findings), isMuted), slices.Clone(v.Groups)
+	for i := range v.Groups {
+		g := &v.Groups[i]
+		g.Findings = slices.DeleteFunc(slices.Clone(g.Findings), isMuted)
+	}
+	v.Checks = append(slices.Clone(v.Checks), finding.Check{Status: finding.Unchecked, Text: "Muted by the configuration: " + words.List(names, 3) + "."})
+	return &v
 }

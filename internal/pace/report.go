@@ -76,7 +76,10 @@ func (t *Tracker) Observe(s *Sample) Report {
 	r.Episode = t.count.update(t.departures)
 	r.Evictions = t.count.total
 
-	r.Client, r.Style, r.Record = t.client, ev.style, ev.record
+	r.Client, r.Style = t.client, ev.style
+	if t.client != cluster.Foghorn { // its handlers overlap, so gaps do not show how long one takes
+		r.Record = ev.record
+	}
 	r.LastActive, r.LongestAway, r.Rewind = latest(t.lastCommit, t.emptySince), t.longestAway, t.rewind
 	if typical != nil && s.Group.Type != cluster.Share {
 		r.Static = typical.InstanceID != ""

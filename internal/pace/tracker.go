@@ -70,7 +70,7 @@ type mark struct {
 // commitTimes are those of the last two commits.
 type commitTimes struct{ commitAt, previousAt time.Time }
 
-func (c *commitTimes) add(at time.Time) {
+func (c *commitTimes) noteCommit(at time.Time) {
 	switch {
 	case at.After(c.commitAt):
 		c.previousAt, c.commitAt = c.commitAt, at
@@ -80,8 +80,8 @@ func (c *commitTimes) add(at time.Time) {
 }
 
 func (c *commitTimes) merge(other commitTimes) {
-	c.add(other.previousAt)
-	c.add(other.commitAt)
+	c.noteCommit(other.previousAt)
+	c.noteCommit(other.commitAt)
 }
 
 // A Rewind is a commit that moved back.
@@ -162,7 +162,7 @@ func (t *Tracker) commit(e *cluster.Event, blur time.Duration) {
 		m := t.mark(o.TopicPartition)
 		from := m.offset
 		m.offset = o.At
-		m.commits.add(e.Time)
+		m.commits.noteCommit(e.Time)
 		if o.At != from {
 			m.movedAt = e.Time
 		}

@@ -1,4 +1,3 @@
-// Package server puts Foghorn's handlers on one address.
 package server
 
 import (
@@ -8,63 +7,115 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
 	"syscall"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/board"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/prometheus/exporter-toolkit/web"
+	"go.yaml.in/yaml/v3"
 )
 
-// Handlers are what a server serves.
-type Handlers struct {
-	Board                   board.Board
-	Pages, GraphQL, Metrics http.Handler
+// Options say where to serve, and to whom.
+type Options struct {
+	Address string
+	// WebConfig is a file in the format of Prometheus's exporter-toolkit, for TLS and logins.
+	WebConfig string
+	// AllowAnonymous permits an address beyond loopback without a login.
+	AllowAnonymous bool
+	// ExternalURL is where people reach Foghorn, if that is through a proxy.
+	ExternalURL *url.URL
 }
 
-// Routes returns the handler for every path.
-func Routes(h Handlers) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/", h.Pages)
-	mux.Handle("/api/graphql", h.GraphQL)
-	mux.Handle("GET /metrics", h.Metrics)
-	healthy := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
-	mux.HandleFunc("GET /-/healthy", healthy)
-	mux.HandleFunc("GET /healthz", healthy) // kafka_exporter's
-	// Ready does not mean that Kafka is up: that is when Foghorn is needed most.
-	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, r *http.Request) {
-		if slices.ContainsFunc(h.Board.Views(), func(v *monitor.View) bool { return !v.Ready() }) {
-			http.Error(w, "the first refresh has not ended", http.StatusServiceUnavailable)
-			return
-		}
-		healthy(w, r)
-	})
-	return mux
+// A Server has taken its address.
+type Server struct {
+	net.Listener
+	opts          Options
+	loopback, tls bool
 }
 
-// Listen takes the address.
-func Listen(address string) (net.Listener, error) {
-	l, err := net.Listen("tcp", address)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use. Choose another address with --listen, such as 127.0.0.1:3001", address)
-	case err != nil:
+// Listen checks the options, and takes the address.
+func Listen(o Options) (*Server, error) {
+	s := &Server{opts: o}
+	login, err := s.readWebConfig()
+	if err != nil {
+		return nil, err
+	}
+	address, err := net.ResolveTCPAddr("tcp", o.Address)
+	if err != nil {
 		return nil, fmt.Errorf("cannot listen: %w. Write --listen as host:port, such as 127.0.0.1:3000", err)
 	}
-	return l, nil
+	if s.loopback = address.IP.IsLoopback(); !s.loopback && !login && !o.AllowAnonymous {
+		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add users or client certificates with --web-config FILE, "+
+			"or pass --allow-anonymous if anyone who can reach it may see your topics, groups and hosts", o.Address)
+	}
+	if s.Listener, err = net.Listen("tcp", address.String()); errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is already in use. Choose another address with --listen, such as 127.0.0.1:3001", o.Address)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot listen: %w. Choose another address with --listen", err)
+	}
+	return s, nil
+}
+
+// readWebConfig reports whether the file makes clients prove who they are.
+func (s *Server) readWebConfig() (login bool, err error) {
+	path := s.opts.WebConfig
+	if path == "" {
+		return false, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return false, fmt.Errorf("cannot read the web configuration: %w", err)
+	}
+	// The toolkit's errors quote the start of a value, which may be a password.
+	const hint = "It takes tls_server_config, and basic_auth_users with a bcrypt hash for each"
+	if err := web.Validate(path); err != nil {
+		return false, fmt.Errorf("%s cannot be used: %s. %s", path, quoted.ReplaceAllString(err.Error(), "…"), hint)
+	}
+	var c struct {
+		Users map[string]string `yaml:"basic_auth_users"`
+		TLS   map[string]any    `yaml:"tls_server_config"`
+	}
+	if yaml.Unmarshal(text, &c) != nil {
+		return false, fmt.Errorf("%s cannot be used. %s", path, hint)
+	}
+	s.tls = len(c.TLS) > 0
+	return len(c.Users) > 0 || c.TLS["client_auth_type"] == "RequireAndVerifyClientCert", nil
+}
+
+var quoted = regexp.MustCompile("`[^`]*`|'[^']*'")
+
+// URL returns where the server can be reached directly.
+func (s *Server) URL() *url.URL {
+	u := &url.URL{Scheme: "http", Host: s.Addr().String(), Path: "/"}
+	if s.tls {
+		u.Scheme = "https"
+	}
+	if address := s.Addr().(*net.TCPAddr); address.IP.IsUnspecified() {
+		name, _ := os.Hostname()
+		u.Host = net.JoinHostPort(name, strconv.Itoa(address.Port))
+	}
+	return u
 }
 
 // Serve answers requests until ctx ends, and then lets those under way finish.
-func Serve(ctx context.Context, l net.Listener, handler http.Handler, log *slog.Logger) error {
-	s := &http.Server{
-		Handler:           handler,
+func (s *Server) Serve(ctx context.Context, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           sameSite(bounded(handler), s.loopback, s.opts.ExternalURL),
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       requestTime,
 		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    128 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		BaseContext:       func(net.Listener) context.Context { return ctx }, // so that live streams end too
+		BaseContext:       func(net.Listener) context.Context { return ctx }, // so that streams end too
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- s.Serve(l) }()
+	go func() {
+		// The toolkit logs each failed handshake, and its errors may quote the file.
+		failed <- web.Serve(s.Listener, server, &web.FlagConfig{WebConfigFile: &s.opts.WebConfig}, slog.New(slog.DiscardHandler))
+	}()
 	select {
 	case err := <-failed:
 		return err
@@ -72,8 +123,8 @@ func Serve(ctx context.Context, l net.Listener, handler http.Handler, log *slog.
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	if s.Shutdown(grace) != nil {
-		return s.Close()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ type Change struct {
 type buckets struct{ cluster, open, past, pace *bbolt.Bucket }
 
 func (f *File) withCluster(name string, change func(buckets) error) error {
-	return f.Within("cluster/"+name, func(cluster *bbolt.Bucket) error {
+	return f.within("cluster/"+name, func(cluster *bbolt.Bucket) error {
 		open, err1 := cluster.CreateBucketIfNotExists([]byte("open"))
 		past, err2 := cluster.CreateBucketIfNotExists([]byte("past"))
 		pace, err3 := cluster.CreateBucketIfNotExists([]byte("pace"))
@@ -91,7 +91,7 @@ func (f *File) Save(cluster string, c Change, now time.Time) error {
 			errs = append(errs, put(b.open, findingKey(opened.Key()), opened))
 		}
 		for group, memory := range c.Pace {
-			errs = append(errs, put(b.pace, KeyOf(group), storePace(group, memory, now)))
+			errs = append(errs, put(b.pace, keyOf(group), storePace(group, memory, now)))
 		}
 		return errors.Join(errs...)
 	})
@@ -107,7 +107,7 @@ func (f *File) Prune(cluster string, exists func(group string) bool, now time.Ti
 			}
 		})}
 		for _, group := range gone {
-			errs = append(errs, b.pace.Delete(KeyOf(group)))
+			errs = append(errs, b.pace.Delete(keyOf(group)))
 		}
 		return errors.Join(errs...)
 	})

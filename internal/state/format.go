@@ -62,11 +62,11 @@ func (s *storedPace) memory() pace.Memory {
 	return m
 }
 
-// KeyOf hashes names into a key, since a group's name may be longer than bbolt allows.
-func KeyOf(names ...string) []byte {
+// keyOf hashes names into a key, since a group's name may be longer than bbolt allows.
+func keyOf(names ...string) []byte {
 	joined, _ := json.Marshal(names)
 	sum := sha256.Sum256(joined)
 	return sum[:16]
 }
 
-func findingKey(k finding.Key) []byte { return KeyOf(string(k.Code), k.Group, k.Topic, k.Subject) }
+func findingKey(k finding.Key) []byte { return keyOf(string(k.Code), k.Group, k.Topic, k.Subject) }

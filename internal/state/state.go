@@ -3,7 +3,8 @@
 //
 // The file is a bbolt database. Bucket "meta" holds "version". Each cluster has
 // a bucket "cluster/NAME", with the buckets "open", "past" and "pace", whose
-// values are JSON, and the key "alive". Stored data must open in every later
+// values are JSON, and the key "alive". Bucket "alerts" has, for each receiver,
+// the findings that it has been told are open. Stored data must open in every later
 // release, so the types in format.go change only with a new version and a migration.
 package state
 
@@ -83,8 +84,8 @@ func (f *File) update(change func(*bbolt.Tx) error) (err error) {
 	return err
 }
 
-// Within runs a transaction on one top-level bucket, which it creates if need be.
-func (f *File) Within(bucket string, change func(*bbolt.Bucket) error) error {
+// within runs a transaction on one top-level bucket, which it creates if need be.
+func (f *File) within(bucket string, change func(*bbolt.Bucket) error) error {
 	if f == nil {
 		return nil
 	}

@@ -93,7 +93,7 @@ func TestRefusals(t *testing.T) {
 	if _, err := Open(dir); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "another Foghorn") {
 		t.Errorf("a second process: %v", err)
 	}
-	if err := errors.Join(first.Within("meta", func(b *bbolt.Bucket) error { return b.Put([]byte("version"), []byte("99")) }), first.Close()); err != nil {
+	if err := errors.Join(first.within("meta", func(b *bbolt.Bucket) error { return b.Put([]byte("version"), []byte("99")) }), first.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(dir); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "later release") {

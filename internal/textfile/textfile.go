@@ -2,12 +2,14 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
+	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -39,4 +41,19 @@ func describe(path string, err error) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", words.Plain(path), err)
+}
+
+// ReadProperties returns the keys and values of a Java properties file.
+func ReadProperties(path string) (map[string]string, error) {
+	text, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	// The library does not continue a line that ends in a carriage return.
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	p, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a properties file (%w). In a Windows path, write each backslash twice", words.Plain(path), err)
+	}
+	return p.Map(), nil
 }

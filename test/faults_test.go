@@ -1,0 +1,125 @@
+//go:build real
+
+package test
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/foghorn/foghorn/internal/finding"
+)
+
+// Healthy groups whose limit is shorter than the outages that they go through.
+const underFaults = `
+[defaults]
+client = "java"
+commit = "auto"
+members = 1
+partitions = 6
+record_ms = 1
+jitter = 0.1
+backlog = 0
+rate = 20
+calm = 0
+burst = 0
+base = { "max.poll.interval.ms" = 90000 }
+[classic]
+[next]
+props = { "group.protocol" = "consumer" }
+[rdkafka-a]
+client = "librdkafka"
+members = 2
+[rdkafka-b]
+client = "librdkafka"
+props = { "max.poll.interval.ms" = 15000, "session.timeout.ms" = 10000 }
+`
+
+func TestBrokerFaults(t *testing.T) {
+	t.Parallel()
+	l := startLab(t, 21292, "--brokers", "3", "--set", "default.replication.factor=3", "--set", "offsets.topic.num.partitions=6", "--set", "log.retention.check.interval.ms=3600000")
+	admin, ctx := l.admin(), t.Context()
+	fragile := func() {
+		eventually(t, 30*time.Second, func() error {
+			if _, err := admin.CreateTopic(ctx, 3, 1, nil, "fragile"); err != nil && !strings.Contains(err.Error(), "already exists") {
+				return err
+			}
+			offsets := make(kadm.Offsets)
+			for p := range int32(3) {
+				offsets.AddOffset("fragile", p, 0, -1)
+			}
+			return admin.CommitAllOffsets(ctx, "fragile-reader", offsets)
+		})
+	}
+	l.play(write(t, "faults.toml", underFaults))
+	fragile()
+	s := serve(t, foghorn(t, "serve", "--brokers", l.address, "--interval", "2s"))
+
+	// expect waits for the cluster's findings. At each look, every output must answer.
+	expect := func(when string, partial bool, want ...string) {
+		t.Helper()
+		eventually(t, 2*time.Minute, func() error {
+			for _, path := range []string{"/", "/groups", "/brokers"} {
+				s.get(path)
+			}
+			metrics := s.get("/metrics")
+			var got []string
+			for _, f := range s.findings() {
+				if slices.Contains(evictionCodes, f.Code) {
+					t.Fatalf("%s: %s", when, f.Summary)
+				}
+				if f.Group == "" && f.Code != finding.DiskFilling {
+					got = append(got, strings.TrimSpace(string(f.Code)+" "+f.Subject))
+				}
+			}
+			if len(want) > 0 && want[0] == "broker-unreachable all brokers" {
+				got = got[:min(len(got), 1)] // the rest are from before
+			} else if whole := strings.Contains(metrics, "\nfoghorn_cluster_lag_records{"); whole == partial {
+				return fmt.Errorf("%s: the total lag is exported: %t", when, whole)
+			}
+			if !slices.Equal(got, want) {
+				return fmt.Errorf("%s: %q, want %q", when, got, want)
+			}
+			return nil
+		})
+		t.Log("passed:", when)
+	}
+	expect("at first", false)
+	l.run("broker", "kill", "2")
+	expect("with a broker killed", true, "broker-unreachable broker 2", "partition-offline")
+	l.run("broker", "revive", "2")
+	expect("with it back", false)
+	l.run("broker", "freeze", "3")
+	expect("with a broker frozen", true, "broker-unreachable broker 3", "partition-offline")
+	l.run("broker", "thaw", "3")
+	expect("with it thawed", false)
+
+	// Broker 1 has come to lead everything. This moves the coordinators back.
+	must(admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, nil))
+	time.Sleep(6 * time.Second)
+	expect("with coordinators moved", false)
+
+	l.run("broker", "kill", "1", "2", "3")
+	expect("with all brokers down", true, "broker-unreachable all brokers")
+	l.run("broker", "revive", "1", "2", "3")
+	expect("with all back", false)
+
+	must(admin.DeleteTopic(ctx, "fragile"))
+	fragile()
+	time.Sleep(20 * time.Second) // for any member that lost its place to come back
+	expect("with a topic made anew", false)
+	if found := slices.DeleteFunc(s.findings(), func(f finding.Finding) bool { return f.Code == finding.DiskFilling }); len(found) > 0 {
+		t.Errorf("at the end: %+v", found)
+	}
+}
+
+func TestPrometheusRules(t *testing.T) {
+	if out, err := exec.Command("promtool", "test", "rules", "testdata/rules-test.yaml").CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
