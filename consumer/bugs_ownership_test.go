@@ -129,6 +129,7 @@ func TestBug10FailuresDoNotOutgrowTheBounds(t *testing.T) {
 		heap := func() int64 {
 			var stats runtime.MemStats
 			runtime.GC()
+			runtime.GC() // the second empties sync.Pools
 			runtime.ReadMemStats(&stats)
 			return int64(stats.HeapAlloc)
 		}

@@ -94,10 +94,6 @@ func (s *session) commit(ctx context.Context, partitions []*partition) error {
 		if len(proposals) == 0 {
 			return nil
 		}
-		if slices.ContainsFunc(proposals, func(pr *proposal) bool { return pr.p.member != member }) {
-			s.evicted()
-			return errEvicted
-		}
 		s.send(ctx, member, generation, proposals)
 		if again, err := s.conclude(proposals); !again {
 			return err

@@ -74,6 +74,7 @@ func TestNothingIsDroppedByDefault(t *testing.T) {
 			}
 			return consumer.Permanent(nil)
 		})
+		time.Sleep(time.Second) // the ledger knows nothing of groups, so keep their calls apart
 		other := w.start(consumer.Config{Group: "other"}, func(context.Context, *kgo.Record) error { return errBroken })
 		time.Sleep(3 * time.Minute)
 		b := m.Stats().Partitions[0].Blocked
@@ -228,7 +229,7 @@ func TestRateLimit(t *testing.T) {
 	inWorld(t, 2, func(w *world) {
 		w.produce(append(records(0, 500, ownKey), records(1, 500, ownKey)...)...)
 		m := w.start(consumer.Config{RateLimit: 20}, takes(0))
-		time.Sleep(10 * time.Second)
+		time.Sleep(10*time.Second + 5*time.Millisecond) // between two starts
 		s := m.Stats()
 		if s.Handled < 198 || s.Handled > 202 {
 			w.Errorf("%d records in 10 s", s.Handled)

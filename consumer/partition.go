@@ -17,7 +17,6 @@ type topicPartition struct {
 type grant struct {
 	topicPartition
 	topicID    [16]byte
-	member     string          // the member id that owns it
 	parent     context.Context // of its handlers' context
 	deadLetter func(context.Context, *kgo.Record, error) error
 }

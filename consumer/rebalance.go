@@ -20,22 +20,8 @@ var (
 	errLost    = errors.New("partitions were lost during the drain, so work since their last commit will be handled again")
 )
 
-// onAssigned runs after every rebalance. When a rejoin finds that the member was
-// evicted, franz-go carries on under a new id as if it had lost nothing.
-func (s *session) onAssigned(_ context.Context, client *kgo.Client, _ map[string][]int32) {
-	member, _ := client.GroupMetadata()
-	s.checkMember(member)
-}
-
-// checkMember reports whether the partitions were all assigned to this member id.
-func (s *session) checkMember(member string) bool {
-	if len(s.owned(func(p *partition) bool { return p.member != member })) == 0 {
-		return true
-	}
-	s.evicted()
-	return false
-}
-
+// evicted acts on a commit's news that the group has removed this member, which
+// franz-go would hear only at its next heartbeat.
 func (s *session) evicted() {
 	s.locked(func() { s.closing = true })
 	s.dropAll(s.owned(nil))
@@ -44,15 +30,14 @@ func (s *session) evicted() {
 
 // onOffsetsFetched gives newly assigned partitions their state, before franz-go
 // fetches their records.
-func (s *session) onOffsetsFetched(ctx context.Context, client *kgo.Client, resp *kmsg.OffsetFetchResponse) error {
+func (s *session) onOffsetsFetched(ctx context.Context, _ *kgo.Client, resp *kmsg.OffsetFetchResponse) error {
 	<-s.ready
 	fetched := resp.Groups[0].Topics
 	topics, err := s.identify(ctx, fetched)
 	if err != nil {
 		return err
 	}
-	member, _ := client.GroupMetadata()
-	g := grant{member: member, parent: s.values, deadLetter: s.cfg.DeadLetter}
+	g := grant{parent: s.values, deadLetter: s.cfg.DeadLetter}
 	if s.cfg.DeadLetterTopic != "" {
 		g.deadLetter = s.writeDeadLetter
 	}
@@ -109,9 +94,9 @@ func (s *session) adjustOffsets(_ context.Context, offsets map[string]map[int32]
 
 // onRevoked holds up the rebalance, while heartbeats go on, until the partitions
 // are handed over.
-func (s *session) onRevoked(_ context.Context, client *kgo.Client, revoked map[string][]int32) {
+func (s *session) onRevoked(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
 	partitions := s.owned(func(p *partition) bool { return slices.Contains(revoked[p.topic], p.number) })
-	if member, _ := client.GroupMetadata(); len(partitions) == 0 || !s.checkMember(member) {
+	if len(partitions) == 0 {
 		return
 	}
 	if err := s.handOver(partitions); err != nil {

@@ -16,8 +16,8 @@ import (
 )
 
 // A session is the life of one Kafka client. Run starts another when what the
-// client believes can no longer be trusted: after a topic was recreated, or an
-// eviction that franz-go passed over.
+// client believes can no longer be trusted: after a topic was recreated, or a
+// commit found the member evicted.
 type session struct {
 	*engine
 	client *kgo.Client
@@ -59,7 +59,6 @@ func runSession(ctx context.Context, e *engine, options []kgo.Opt) (again bool, 
 	s.client, err = kgo.NewClient(slices.Concat(options, []kgo.Opt{
 		kgo.WithContext(clientCtx),
 		kgo.WithHooks(wireMeter{&s.wireSize}),
-		kgo.OnPartitionsAssigned(s.onAssigned),
 		kgo.OnOffsetsFetched(s.onOffsetsFetched),
 		kgo.AdjustFetchOffsetsFn(s.adjustOffsets),
 		kgo.OnPartitionsRevoked(s.onRevoked),

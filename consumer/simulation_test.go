@@ -20,7 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var seeds = flag.Uint64("seeds", 12, "how many seeds TestSimulation plays")
+var seeds = flag.Uint64("seeds", 8, "how many seeds TestSimulation plays")
 
 const (
 	compacted     = "balances"

@@ -48,7 +48,8 @@ var workloads = []workload{
 		contenders: []entrant{{sleepers, 0}, {foghorn, 0}, {parallel, 0}, {plainLoop, 200}}},
 	{name: "C", partitions: 6, records: 4_000_000, concurrency: 16, buffer: 10_000, poll: 5000,
 		contenders: []entrant{{foghorn, 0}, {parallel, 600_000}, {plainLoop, 0}}},
-	{name: "D", partitions: 1, records: 100_000, work: 100 * time.Millisecond, concurrency: 1000, hotEvery: 20, buffer: 5000, poll: 500,
+	// A buffer of 5,000, as for A, fills with the hot key and stalls Parallel Consumer.
+	{name: "D", partitions: 1, records: 100_000, work: 100 * time.Millisecond, concurrency: 1000, hotEvery: 20, buffer: 10_000, poll: 500,
 		contenders: []entrant{{foghorn, 0}, {parallel, 0}}},
 	{name: "E1", partitions: 6, records: 12_000, work: 200 * time.Millisecond, concurrency: 100, upset: joinAndLeave, buffer: 1000, poll: 500,
 		contenders: []entrant{{foghorn, 0}, {parallel, 0}}},
