@@ -35,6 +35,7 @@ func addresses(c *board.Cluster) (all []string) {
 var reference = regexp.MustCompile(`(?:href|src)="([^"]*)"`)
 
 func TestPages(t *testing.T) {
+	t.Parallel()
 	clusters := everyCluster(t)
 	h := Handler(Options{Board: clusters})
 

@@ -31,6 +31,7 @@ func openShop(t *testing.T, opts demo.Options) (*demo.Shop, *monitor.Monitor, *b
 }
 
 func TestStoryWithoutAScript(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var network kfake.VirtualNetwork
 		shop, m, c := openShop(t, demo.Options{Listen: network.Listen, Dial: network.DialContext})

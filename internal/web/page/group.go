@@ -240,7 +240,10 @@ func (r *Request) calm(g groupDetail) string {
 	case g.Lag.Unread > 0:
 		return "The end of " + words.Count(g.Lag.Unread, "partition") + " could not be read."
 	}
-	return "Its history is still being read."
+	if g.Pace.Source == pace.Replaying {
+		return "Its history is still being read."
+	}
+	return "It is not catching up at the present rates, but nothing has been found so far."
 }
 
 func (r *Request) timelineNote(g groupDetail) string {

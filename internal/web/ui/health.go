@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/pace"
 )
@@ -56,6 +57,8 @@ func GroupHealth(v *monitor.View, g *monitor.Group) Health {
 		return Health{Unknown, "Not checked"}
 	case g.Consumes() && g.Pace.Source == pace.Replaying:
 		return Health{Unknown, "Reading history"}
+	case g.Lag.CatchUp.Outlook == lag.Never: // no finding yet, but that is not fine
+		return Health{Unknown, "Behind"}
 	}
 	return Health{Fine, "Fine"}
 }
