@@ -58,7 +58,7 @@ func TestPages(t *testing.T) {
 		expect(t, h, "/topic?cluster=sick&name=topic-0001", "2 , out of sync", "7 days", "group-00031")
 		expect(t, h, "/group?name=group-00007", "Lag 14 records", "consumer-group-00007-1", "No eviction")
 		expect(t, h, "/sources?cluster=sick", "Partly seen", "Grant its login Describe on the group secret", "PROMETHEUS_API")
-		expect(t, h, "/?cluster=scraped", "Bytes in", "Connections", "Successful authentications", "!Not known")
+		expect(t, h, "/?cluster=scraped", "Bytes in 114 KiB/s", "Connections 30", "Authentications 0.5/s", "!Not known")
 		expect(t, h, "/sources?cluster=scraped", "KAFKA_BROKERS", "http://prometheus:9090")
 		expect(t, h, "/groups?cluster=empty", "There are no consumer groups yet")
 	})
