@@ -3,6 +3,7 @@
 package test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -64,6 +65,27 @@ func (p play) judge(expect map[string]finding.Code, findings []finding.Finding) 
 	return errors.Join(wrong...)
 }
 
+// explain compares what `foghorn explain` counts in each scenario's logs with a plain search.
+func (p play) explain(t *testing.T, expect map[string]finding.Code) error {
+	var wrong []error
+	for group := range expect {
+		before := p.evictions(group)
+		out, _ := foghorn(t, append([]string{"explain", "--json"}, must(filepath.Glob(filepath.Join(p.logs, group+".*.log")))...)...).Output()
+		var r report.Report
+		var counted int
+		err := json.Unmarshal(out, &r)
+		for _, f := range r.Findings {
+			if counted += f.Facts.Evictions; strings.HasPrefix(group, "aiokafka") && f.Code == finding.CauseUnknown {
+				counted = before // it logs no proof, so "cannot tell" is the right answer
+			}
+		}
+		if err != nil || counted < before || counted > p.evictions(group) {
+			wrong = append(wrong, fmt.Errorf("%s: explain counts %d evictions, and the log has %d: %s", group, counted, before, out))
+		}
+	}
+	return errors.Join(wrong...)
+}
+
 // playAndJudge plays a file with serve watching, and then asks both serve and a cold check.
 func playAndJudge(t *testing.T, port int, file string, length time.Duration) (*server, report.Report) {
 	l, expect := startLab(t, port), expectations(file)
@@ -81,6 +103,7 @@ func playAndJudge(t *testing.T, port int, file string, length time.Duration) (*s
 	}
 	// Clients log an eviction a little before the broker shows it, so a moment may be unlucky.
 	eventually(t, 45*time.Second, func() error { return p.judge(expect, s.findings()) })
+	eventually(t, 30*time.Second, func() error { return p.explain(t, expect) })
 	var r report.Report
 	eventually(t, 45*time.Second, func() error {
 		var code int

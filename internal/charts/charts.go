@@ -57,7 +57,7 @@ func (c *Charts) Range(ctx context.Context, q dialect.Query, span history.Range)
 	case s != nil:
 		own.Missing = "Only the brokers show this. Name them with KAFKA_BROKERS."
 	default:
-		own.Missing = "Brokers do not report this to clients. Name a Prometheus that scrapes them, with PROMETHEUS_API."
+		own.Missing = "Kafka's protocol does not report this. Name a Prometheus that scrapes your brokers and Java clients, with PROMETHEUS_API."
 	}
 	// Another exporter may have been there for longer than Foghorn has.
 	covered := len(own.Lines) > 0 && firstPoint(own).Sub(span.Start) < span.End.Sub(span.Start)/2

@@ -136,7 +136,7 @@ func (j *judge) fallingBehind() *finding.Finding {
 		Code: finding.FallingBehind, Severity: finding.Warning, Confidence: finding.Certain, Since: growth.Since,
 		Consequence: "At this rate it will never catch up.",
 	}
-	f.Summary = fmt.Sprintf("%s is falling behind, by %s.", j.name(), j.backlog(f))
+	f.Summary = fmt.Sprintf("%s is falling further behind: its lag is %s.", j.name(), j.backlog(f))
 	f.Evidence = append([]string{fmt.Sprintf("Its backlog has kept growing for %s, from %s.", words.Duration(j.now.Sub(growth.Since)), words.Count(growth.From, "record"))}, j.rates()...)
 	f.Steps = j.moreThroughput()
 	return f

@@ -105,8 +105,32 @@ func (j *judge) evicted() *finding.Finding {
 	if now := j.Pace.Limit.Value; now > last.Limit {
 		f.Evidence = append(f.Evidence, "Its limit has since been raised to "+words.Duration(now)+".")
 	}
-	j.explainBudget(f, j.budgetAfter(evictions), last)
+	if b := j.budgetAfter(evictions); !j.mended(f, b, evictions) {
+		j.explainBudget(f, b, last)
+	}
 	return f
+}
+
+// mended says so if the settings have changed enough since the evictions. Advice
+// drawn from the old batch's time and the new settings would be wrong.
+func (j *judge) mended(f *finding.Finding, then finding.Budget, evictions []*pace.Departure) bool {
+	last, now := evictions[len(evictions)-1], j.Budget()
+	full := then.Took
+	// The old size must explain the old time, or the size was never what was assumed.
+	if explained := now.Record * time.Duration(last.MaxRecords); !now.BatchAssumed && now.Batch > 0 && now.Batch < last.MaxRecords && explained > full*2/3 && explained < full*3/2 {
+		full = now.FullBatch()
+	} else if now.Limit <= last.Limit {
+		return false
+	}
+	share := float64(full) / float64(now.Limit)
+	if full == 0 || share >= finding.NearShare || len(last.Stuck) > 0 {
+		return false
+	}
+	f.Facts.PollLimitMs, f.Facts.BatchMs = now.Limit.Milliseconds(), full.Milliseconds()
+	f.Steps = []finding.Step{{Text: fmt.Sprintf("Nothing more. With its new settings a full batch takes %s, which is %s of its limit. This clears %s after the last eviction.",
+		words.Duration(full), words.Percent(share), words.Duration(recently(last.Limit)))}}
+	j.addSources(f)
+	return true
 }
 
 // evictionsSeen says who left, and why that looks like an eviction.

@@ -138,7 +138,7 @@ func (j *judge) pointAt(f *finding.Finding, tp cluster.TopicPartition) string {
 	return fmt.Sprintf("Its commit on %s is stuck at offset %s, with %s waiting.", where(tp), words.Number(p.Committed), words.Count(p.Records, "record"))
 }
 
-// backlog describes the group's lag: "2,000 records, the oldest from 3 min ago".
+// backlog describes the group's lag: "2,000 records (3 min)".
 func (j *judge) backlog(f *finding.Finding) string {
 	l := &j.Lag
 	f.Facts.Records = l.Records.Value
@@ -148,7 +148,7 @@ func (j *judge) backlog(f *finding.Finding) string {
 	}
 	if l.Age.Known {
 		f.Facts.LagMs = l.Age.Value.Milliseconds()
-		text += ", the oldest from " + words.Duration(l.Age.Value) + " ago"
+		text += " (" + words.Duration(l.Age.Value) + ")"
 	}
 	return text
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/foghorn/foghorn/internal/words"
 )
 
-// nearShare is the share of the limit from which a batch is too near it.
-const nearShare = 0.75
-
 // PollBound reports whether the time that a batch takes counts against a limit.
 // Kafka Streams breaks off its work to poll.
 func (g *Group) PollBound() bool {
@@ -74,7 +71,7 @@ func (j *judge) nearPollLimit() *finding.Finding {
 	}
 	limit := j.Pace.Limit.Value
 	near := slices.DeleteFunc(slices.Clone(j.Pace.LongPolls), func(p pace.Poll) bool {
-		return float64(p.Took) < nearShare*float64(limit) || j.brokerNow.Sub(p.End) > recently(limit)
+		return float64(p.Took) < finding.NearShare*float64(limit) || j.brokerNow.Sub(p.End) > recently(limit)
 	})
 	// A stall makes one batch look slow. It counts if the usual pace explains it, or if it keeps happening.
 	explained := slices.ContainsFunc(near, func(p pace.Poll) bool { return j.Pace.Record.Best*time.Duration(p.Records) >= p.Took*2/3 })

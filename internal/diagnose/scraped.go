@@ -129,7 +129,7 @@ func (j *judge) reportedGap() []string {
 // clients whose commits hide their batches.
 func (j *judge) reportedNearLimit() *finding.Finding {
 	limit, gap := j.Pace.Limit, j.PollGap.Longest
-	if limit.Value == 0 || float64(gap) < nearShare*float64(limit.Value) || limit.Source == pace.LimitDefault && gap > limit.Value {
+	if limit.Value == 0 || float64(gap) < finding.NearShare*float64(limit.Value) || limit.Source == pace.LimitDefault && gap > limit.Value {
 		return nil
 	}
 	f := &finding.Finding{

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -8,6 +9,9 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/words"
 )
+
+// NearShare is the share of the limit from which a batch is too near it.
+const NearShare = 0.75
 
 // A Budget is a consumer's poll limit and what spends it. Zero values are unknown.
 type Budget struct {
@@ -20,6 +24,7 @@ type Budget struct {
 	TookRecords  int           // the most records that it can have held, if fewer than Batch
 	Static       bool
 	Session      time.Duration
+	Spelling     *Spelling // nil for the client's own
 }
 
 // PerRecord returns the time for one record that advice should allow for. A
@@ -44,7 +49,9 @@ func (b Budget) FullBatch() time.Duration {
 }
 
 // OneRecordOverruns reports whether no batch could be small enough.
-func (b Budget) OneRecordOverruns() bool { return b.Batch == 1 || b.PerRecord() > b.Limit }
+func (b Budget) OneRecordOverruns() bool {
+	return b.Batch == 1 || b.Limit > 0 && b.PerRecord() > b.Limit
+}
 
 // LargestBatch returns the most records that fit in the limit, or 0.
 func (b Budget) LargestBatch() int {
@@ -90,7 +97,7 @@ func (b Budget) Advise(f *Finding) {
 	facts.MaxPollRecords, facts.LargestBatch = b.Batch, b.LargestBatch()
 	facts.SafeMaxPollRecords, facts.SafeMaxPollIntervalMs = b.SafeBatch(), b.SafeLimit().Milliseconds()
 
-	s := SpellingOf(b.Client)
+	s := *cmp.Or(b.Spelling, new(SpellingOf(b.Client)))
 	f.Steps = append(f.Steps, b.smallerBatch(s), b.longerLimit(s), Step{
 		Text: "Or run the handler apart from the poll loop, and pause the partitions while it works. That cures it for good, at the price of a code change.",
 	})

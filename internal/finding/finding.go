@@ -41,6 +41,16 @@ const (
 	LimitedAccess     Code = "limited-access"
 )
 
+// Findings that only logs and settings files give.
+const (
+	SessionTimeout    Code = "session-timeout"
+	UndecodableRecord Code = "undecodable-record"
+	CauseUnknown      Code = "cause-unknown"
+	SettingIgnored    Code = "setting-ignored"
+	SettingInvalid    Code = "setting-invalid"
+	SettingDiffers    Code = "setting-differs"
+)
+
 // Codes lists what can be found on a cluster, with the most telling first.
 var Codes = []Code{
 	EvictionLoop, HandlerHung, RestartLoop, BrokerUnreachable, PartitionOffline, UnderMinISR, RecordsLost,
@@ -111,6 +121,7 @@ type Step struct {
 type Facts struct {
 	Evictions             int      `json:"evictions,omitempty"`
 	Restarts              int      `json:"restarts,omitempty"`
+	Removals              int      `json:"removals,omitempty"` // from the group, other than at the poll limit
 	PollLimitMs           int64    `json:"poll_limit_ms,omitempty"`
 	PollLimitSource       string   `json:"poll_limit_source,omitempty"`
 	BatchMs               int64    `json:"batch_ms,omitempty"`
@@ -131,6 +142,10 @@ type Facts struct {
 	Records               int64    `json:"records,omitempty"`
 	LagMs                 int64    `json:"lag_ms,omitempty"`
 	TimeLeftMs            int64    `json:"time_left_ms,omitempty"`
+	Key                   string   `json:"key,omitempty"`
+	Fault                 string   `json:"fault,omitempty"` // of that key: misspelt, misplaced, shadowed or rejected
+	File                  string   `json:"file,omitempty"`
+	Line                  int      `json:"line,omitempty"`
 }
 
 // A Key tells a finding from all others, for as long as it is open.
@@ -173,6 +188,20 @@ func Worst(findings []Finding) Severity {
 type Check struct {
 	Status Status `json:"status"`
 	Text   string `json:"text"`
+}
+
+// A Consumer is the settings in force for one consumer, as a file or a log gives them.
+// What is unknown, invalid or does not apply is left out.
+type Consumer struct {
+	Name              string  `json:"name"`
+	Profile           string  `json:"profile,omitempty"`
+	Source            string  `json:"source"`
+	Framework         string  `json:"framework"`
+	MaxPollRecords    int     `json:"max_poll_records,omitempty"`
+	MaxPollIntervalMs int64   `json:"max_poll_interval_ms,omitempty"`
+	AllowedRecordMs   float64 `json:"allowed_record_ms,omitempty"`
+
+	Text string `json:"-"` // the same for people, with where each value comes from
 }
 
 // Status is the outcome of a check that raised no finding.

@@ -41,6 +41,11 @@ func SpellingOf(c cluster.Client) Spelling {
 	return s
 }
 
+// Written returns the spelling of a file, given its two lines with %d for the value.
+func Written(batch, limit string) *Spelling {
+	return &Spelling{javaSpelling.BatchName, javaSpelling.LimitName, batch, limit}
+}
+
 // Batch returns the line that sets the batch size.
 func (s Spelling) Batch(records int) string { return fmt.Sprintf(s.batch, records) }
 

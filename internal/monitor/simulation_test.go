@@ -305,7 +305,7 @@ func (g *simulated) watch() (o outcome) {
 }
 
 // TestSimulation watches random groups for an hour each, and reports misses and
-// false alarms. The figures in docs/slow-consumers.md are from -groups 6000.
+// false alarms. The figures in docs/slow-consumers.md are from -groups 3000 -seed 2.
 func TestSimulation(t *testing.T) {
 	groups, outcomes := make([]*simulated, *simulatedGroups), make([]outcome, *simulatedGroups)
 	var work sync.WaitGroup

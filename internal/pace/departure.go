@@ -23,6 +23,7 @@ type Departure struct {
 	Silence    time.Duration
 	Progressed bool // it advanced some commit while it was a member
 	LateCommit bool // it committed after it had left
+	MaxRecords int  // the group's batch size as it was then believed to be, or 0
 
 	// The verdict, which later evidence may change.
 	Evicted    bool
@@ -66,6 +67,7 @@ func (t *Tracker) record(m *member, how departing) *Departure {
 		Tenure:      m.tenure(),
 		At:          how.at,
 		Progressed:  !m.advancedAt.IsZero(),
+		MaxRecords:  t.batch().Records,
 		departing:   how,
 		assignedAt:  slices.Clone(m.assignedAt),
 		commitTimes: m.commitTimes,

@@ -19,11 +19,12 @@ const (
 
 // A Report is the outcome of one run.
 type Report struct {
-	Subject  string            `json:"-"`                  // what was checked, for the headline
-	Problems []string          `json:"problems,omitempty"` // why some or all of it could not be checked
-	Findings []finding.Finding `json:"findings"`           // worst first
-	Checks   []finding.Check   `json:"checks,omitempty"`
-	Groups   []Group           `json:"groups,omitempty"`
+	Subject   string             `json:"-"`                  // what was checked, for the headline
+	Problems  []string           `json:"problems,omitempty"` // why some or all of it could not be checked
+	Findings  []finding.Finding  `json:"findings"`           // worst first
+	Checks    []finding.Check    `json:"checks,omitempty"`
+	Groups    []Group            `json:"groups,omitempty"`
+	Consumers []finding.Consumer `json:"consumers,omitzero"`
 
 	// Detail says that the user asked about these groups, so the text shows them too.
 	Detail bool `json:"-"`

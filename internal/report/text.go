@@ -66,6 +66,12 @@ func (r *Report) WriteText(out io.Writer, style Style) error {
 			w.wrap("  - ", "    ", r.Groups[i].describe())
 		}
 	}
+	if len(r.Consumers) > 0 {
+		w.heading("Settings in force")
+		for _, c := range r.Consumers {
+			w.wrap("  - ", "    ", c.Text)
+		}
+	}
 	w.checks(r.Checks, finding.Fine, "Found fine", w.paint("✓", color.FgGreen))
 	w.checks(r.Checks, finding.Unchecked, "Not checked", w.paint("?", color.FgYellow))
 	_, err := io.WriteString(out, w.String())
@@ -163,7 +169,7 @@ func (w *writer) list(findings []finding.Finding) {
 	}
 	if len(findings) > 0 {
 		w.WriteString("\n")
-		w.wrap("", "", "Add --all for the evidence and advice of each, or --group NAME for one group.")
+		w.wrap("", "", "Add --all for the evidence and advice of each.")
 	}
 }
 

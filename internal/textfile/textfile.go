@@ -19,6 +19,9 @@ import (
 // MaxBytes is the largest settings file that Foghorn reads.
 const MaxBytes = 4 << 20
 
+// Decode returns a reader of r's text as UTF-8, without a byte order mark.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
 // Read returns a file's text as UTF-8, without a byte order mark.
 func Read(path string) ([]byte, error) {
 	f, err := os.Open(path)
@@ -26,7 +29,7 @@ func Read(path string) ([]byte, error) {
 		return nil, describe(path, err)
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(Decode(f), MaxBytes+1))
 	if err != nil {
 		return nil, describe(path, err)
 	}

@@ -1,0 +1,227 @@
+package explain_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/foghorn/foghorn/internal/explain"
+	"github.com/foghorn/foghorn/internal/report"
+)
+
+func load(t testing.TB, name string) string {
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// run explains files given as name, content, name, content.
+func run(t *testing.T, record time.Duration, files ...string) *report.Report {
+	dir := t.TempDir()
+	var paths []string
+	for i := 0; i < len(files); i += 2 {
+		paths = append(paths, filepath.Join(dir, files[i]))
+		if err := os.WriteFile(paths[i/2], []byte(files[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return explain.Files(paths, nil, record)
+}
+
+// text returns the report as a terminal shows it, on one line.
+func text(t *testing.T, r *report.Report) string {
+	var out strings.Builder
+	if err := r.WriteText(&out, report.Style{Width: 1000, All: true}); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(strings.Fields(out.String()), " ")
+}
+
+func expect(t *testing.T, r *report.Report, code int, phrases ...string) {
+	t.Helper()
+	out := text(t, r)
+	if r.ExitCode() != code {
+		t.Errorf("exit code %d, want %d: %s", r.ExitCode(), code, out)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(out, phrase) {
+			t.Errorf("no %q in: %s", phrase, out)
+		}
+	}
+}
+
+// verdicts gives the code and evictions of each finding about a group, or about any.
+func verdicts(r *report.Report, group string) string {
+	var all []string
+	for _, f := range r.Findings {
+		if group == "" || f.Group == group {
+			all = append(all, fmt.Sprintf("%s %d", f.Code, f.Facts.Evictions))
+		}
+	}
+	return strings.Join(all, ", ")
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return out.String()
+}
+
+func TestALogReadsTheSameInAnyLayout(t *testing.T) {
+	clean := load(t, "cases/logs/01-spring-boot.log")
+	eachLine := func(change func(string) string) (out string) {
+		for line := range strings.Lines(clean) {
+			out += change(strings.TrimSuffix(line, "\n")) + "\n"
+		}
+		return out
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	want := explain.Files([]string{"-"}, strings.NewReader(clean), 0)
+	expect(t, want, report.ExitCritical, "offset 88,120", "stdin:")
+
+	for layout, log := range map[string]string{
+		"gzip": gzipped(clean), "PowerShell": utf16, "BOM": "\ufeff" + clean, "truncated while open": strings.Repeat("\x00", 100_000) + clean,
+		"CRLF":    strings.ReplaceAll(clean, "\n", "\r\n"),
+		"Compose": eachLine(func(l string) string { return "\x1b[36mapp-1  | \x1b[0m" + l }),
+		"kubectl": eachLine(func(l string) string { return "[pod/app-7d9f/app] " + l }),
+		"colour":  strings.NewReplacer("WARN", "\x1b[33mWARN\x1b[0m", "INFO", "\x1b[32mINFO\x1b[0m").Replace(clean),
+		"Docker": eachLine(func(l string) string {
+			wrapped, _ := json.Marshal(map[string]string{"log": l + "\n", "stream": "stdout"})
+			return string(wrapped)
+		}),
+	} {
+		if got := explain.Files([]string{"-"}, strings.NewReader(log), 0); text(t, got) != text(t, want) {
+			t.Errorf("%s:\n got %s\nwant %s", layout, text(t, got), text(t, want))
+		}
+	}
+
+	// Rotated files come in any order, and may overlap.
+	lines := strings.SplitAfter(clean, "\n")
+	older, newer := strings.Join(lines[:len(lines)/2], ""), strings.Join(lines[len(lines)/2:], "")
+	for name, r := range map[string]*report.Report{
+		"in order": run(t, 0, "app.1.log", older, "app.log", newer), "newest first": run(t, 0, "app.log", newer, "app.1.log", older),
+		"a copy": run(t, 0, "app.log", clean, "copy.log", clean),
+	} {
+		if got := verdicts(r, ""); got != "eviction-loop 3" {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+func TestBadInputGetsAnAnswer(t *testing.T) {
+	log := load(t, "cases/logs/01-spring-boot.log")
+	bomb := "a0: &a0 [x, x]\n"
+	for i := 1; i < 60; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+	}
+	for _, c := range [][3]string{
+		{"empty.log", "", "is empty"},
+		{"blank.log", " \r\n\n", "is empty"},
+		{"cr.log", strings.ReplaceAll(log, "\n", "\r"), "carriage return"},
+		{"app.jar", "PK\x03\x04\x00\x00", "is not text"},
+		{"cut.log.gz", gzipped(strings.Repeat("2026-01-01 10:00:00 INFO fine\n", 9))[:30], "cut short"},
+		{"bomb.yml", bomb, "alias"},
+		{"deep.json", strings.Repeat("[", 100_000), "deep.json"},
+		{"broken.yml", "spring:\n  kafka: [\n", "line"},
+		{"huge.properties", strings.Repeat("key=value\n", 1<<20), "too much"},
+		{"other.log", "2026-01-01 10:00:00 INFO started\n", "Nothing here is about a Kafka consumer"},
+		{"application.properties", "mp.messaging.incoming.prices.connector=smallrye-kafka\nmp.messaging.incoming.prices.max.poll.records=5\n", "not understood"},
+		{"application.yml", "spring.cloud.stream.kafka.binder.brokers: b\n", "not understood"},
+		{"appsettings.json", `{"Kafka": {"BootstrapServers": "b", "GroupId": "g", "MaxPollIntervalMs": 60000}}`, "not understood"},
+	} {
+		r := run(t, 0, c[0], c[1])
+		if expect(t, r, report.ExitUnchecked, c[2]); len(r.Consumers) > 0 {
+			t.Errorf("%s is given settings: %+v", c[0], r.Consumers)
+		}
+	}
+	expect(t, explain.Files([]string{"missing.log"}, nil, 0), report.ExitUnchecked, "missing.log cannot be read")
+	expect(t, run(t, 0, "long.log", strings.Repeat("x", 3<<20)+"\n"+log), report.ExitCritical, "1 overlong line", "eviction loop")
+	expect(t, run(t, 0, "app.log", log, "app.jar", "\x00"), report.ExitCritical, "is not text", "eviction loop")
+}
+
+func TestRecordTime(t *testing.T) {
+	const file = "bootstrap.servers=b\ngroup.id=g\nmax.poll.records=100\nmax.poll.interval.ms=100000\n"
+	expect(t, run(t, 0, "c.properties", file), report.ExitFine, "allows 1 s a record")
+	expect(t, run(t, 100*time.Millisecond, "c.properties", file), report.ExitFine, "A full batch fits")
+	expect(t, run(t, 900*time.Millisecond, "c.properties", file), report.ExitWarning, "near-poll-limit")
+	expect(t, run(t, 2*time.Second, "c.properties", file), report.ExitWarning, "latent-overrun", "max.poll.records=25")
+	expect(t, run(t, time.Second, "c.properties", file+"max.poll.records=${file:/x:n}\n"), report.ExitUnchecked, "cannot be told")
+}
+
+func TestALogAndAFileTogether(t *testing.T) {
+	log := load(t, "cases/logs/01-spring-boot.log")
+	const file = "spring:\n  kafka:\n    consumer:\n      group-id: invoice-render\n      max-poll-records: %d\n"
+	expect(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 50)), report.ExitCritical, "setting-differs", "ran as 500", "and is 50", "max-poll-records: ")
+	if out := text(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 500))); strings.Contains(out, "setting-differs") {
+		t.Error(out)
+	}
+}
+
+func TestNoSecretIsPrinted(t *testing.T) {
+	const secret = "hunter2"
+	for name, content := range map[string]string{
+		"a.properties":           "group.id=g\nsasl.jaas.config=x password=hunter2;\nmax.poll.record=hunter2\nmax.poll.records=hunter2\nhunter2\n",
+		"application.properties": "db.password=hunter2\nspring.kafka.consumer.max-poll-records=${db.password}\n",
+		"a.yml":                  "spring:\n  kafka:\n    password: \"hunter2\n",
+		"b.yml":                  "spring.kafka.consumer.group-id: g\npassword: *hunter2\n",
+		"a.json":                 `{"config": {"connector.class": "x", "password": hunter2}}`,
+		"a.ini":                  "[consumer]\ngroup.id=g\nhunter2\n",
+		".env":                   "SPRING_KAFKA_CONSUMER_GROUP_ID=g\nPASSWORD='hunter2\n",
+		"a.log":                  "2026-01-01 10:00:00 INFO ConsumerConfig values: \n\tgroup.id = g\n\tx.password = hunter2\n\tmax.poll.records = 5\n",
+	} {
+		r := run(t, time.Second, name, content)
+		var asJSON strings.Builder
+		if err := r.WriteJSON(&asJSON); err != nil || strings.Contains(text(t, r)+asJSON.String(), secret) {
+			t.Errorf("%s: %v %s", name, err, text(t, r))
+		}
+	}
+}
+
+func TestSettingsInForce(t *testing.T) {
+	const deployment = "kind: Deployment\nmetadata: {name: app}\nspec:\n  template:\n    spec:\n      containers:\n      - name: app\n        env:\n        - {name: SPRING_KAFKA_CONSUMER_MAX_POLL_RECORDS, value: '7'}\n"
+	for want, files := range map[string][]string{
+		"9 300000":   {"application.yml", "spring:\n  kafka:\n    consumer:\n      maxPollRecords: 9\n"},
+		"10 300000":  {"application.properties", "spring.kafka.consumer.max_poll_records = ${BATCH:10}\r\n"},
+		"500 60000":  {"application.properties", "spring.kafka.properties[max.poll.interval.ms]=60000\n"},
+		"11 300000":  {".env", "export SPRING_KAFKA_CONSUMER_MAXPOLLRECORDS=\"11\"\n"},
+		"7 300000":   {"application.yml", "spring.kafka.consumer.max-poll-records: 99\n", "app.yaml", deployment},
+		"1000 70000": {"streams.properties", "application.id=s\nmain.consumer.max.poll.interval.ms=70000\nconsumer.max.poll.interval.ms=80000\n"},
+		"12 300000":  {"worker.properties", "group.id=connect\nkey.converter=x\noffset.storage.topic=o\nconsumer.max.poll.records=12\n"},
+		"14 300000":  {"sink.json", `{"name": "\ud83d\udc68", "config": {"connector.class": "x", "topics": "t", "consumer.override.max.poll.records": 14}}`},
+		"13 300000":  {"c.properties", "\ufeffbootstrap.servers : b\n\n! note\nmax.poll.records \\\n  13\n"},
+	} {
+		r := run(t, 0, files...)
+		if len(r.Consumers) != 1 || fmt.Sprint(r.Consumers[0].MaxPollRecords, r.Consumers[0].MaxPollIntervalMs) != want {
+			t.Errorf("want %s: %s", want, text(t, r))
+		}
+	}
+}
+
+func FuzzFiles(f *testing.F) {
+	cases, _ := filepath.Glob("testdata/cases/*/*")
+	for _, path := range cases {
+		f.Add(filepath.Base(path)[3:], load(f, strings.TrimPrefix(path, "testdata/")))
+	}
+	f.Fuzz(func(t *testing.T, name, content string) {
+		if !filepath.IsLocal(name) || strings.ContainsAny(name, "/\x00") || name == "." || len(name) > 100 {
+			t.Skip()
+		}
+		r := run(t, time.Second, name, content)
+		if out := text(t, r); out == "" || strings.Contains(out, "\x1b") || r.WriteJSON(io.Discard) != nil {
+			t.Errorf("%q", out)
+		}
+	})
+}

@@ -1,0 +1,208 @@
+package logs
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+// judgeEvictions says what a group's evictions amount to. run may be nil.
+func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Finding {
+	slices.SortStableFunc(g.latest, compareEvictions)
+	b, source := g.budget(run, stated)
+	last, count := g.latest[len(g.latest)-1], g.evictions.count
+	limit := "its poll limit"
+	if b.Limit > 0 {
+		limit += " of " + words.Duration(b.Limit)
+	}
+	f := &finding.Finding{
+		Code: finding.Evicted, Severity: finding.Warning, Confidence: finding.Certain,
+		Summary:     fmt.Sprintf("%s was evicted %s for overrunning %s.", g.title(), words.Times(count), limit),
+		Consequence: "Each eviction stops the group for a rebalance, and may repeat records.",
+		Facts:       finding.Facts{Evictions: count, PollLimitMs: b.Limit.Milliseconds()},
+	}
+	if t := g.evictions.first.time; t.Year() > undated.Year() {
+		f.Since = t
+	}
+	f.Evidence = []string{fmt.Sprintf("The poll timeout is logged%s %s.", g.blame(f), g.evictions.span())}
+	if source != "" {
+		f.Evidence = append(f.Evidence, source)
+	}
+
+	tp, repeats, progressed := g.repeated()
+	switch away := last.file.end.Sub(last.time); {
+	case repeats && count >= 2, !progressed && g.recurs(b.Limit):
+		f.Code, f.Severity = finding.EvictionLoop, finding.Critical
+		f.Consequence = "Each eviction loses the commit, so the same records are handled again, with their side effects, and nothing behind them is read. A restart will not end it."
+		hedge, cause := "", "it cannot finish a batch within "+limit
+		if repeats {
+			f.Evidence = append(f.Evidence, pointAt(f, tp, g.partitions[tp]))
+		} else {
+			f.Confidence, hedge = finding.Likely, "likely "
+			f.Evidence = append(f.Evidence, "The same member is evicted again as soon as it can be. No offsets are logged; `foghorn check` would show whether they move.")
+		}
+		if b.Took > 0 {
+			cause = fmt.Sprintf("%s takes %s, and its poll limit is %s", words.Verb(b.Batch, "one record", "a batch"), words.Duration(b.Took), words.Duration(b.Limit))
+		}
+		f.Summary = fmt.Sprintf("%s is %sin an eviction loop: %s.", g.title(), hedge, cause)
+	case !last.back.known() && last.member.chatty && !last.time.IsZero() && away > max(3*cmp.Or(b.Limit, cluster.DefaultPollLimit), time.Minute) && !g.broker:
+		f.Code, f.Severity, f.Confidence = finding.HandlerHung, finding.Critical, finding.Likely
+		f.Summary = fmt.Sprintf("%s has a handler that seems to hang: a member was evicted at %s, and has not come back.", g.title(), limit)
+		f.Evidence = append(f.Evidence, fmt.Sprintf("The log goes on for %s after that, and the member never rejoins.", words.Duration(away)))
+		f.Consequence = "The process may look healthy, but it has left the group and reads nothing until its handler returns."
+		f.Steps = []finding.Step{
+			{Text: "Take a thread dump to see what it waits for, and then restart it."},
+			{Text: "Put a timeout on every call that the handler makes. A smaller batch or a longer limit will not help."},
+		}
+		return f
+	case progressed:
+		f.Evidence = append(f.Evidence, "It started from a later offset afterwards, so it is not in a loop.")
+	default:
+		f.Evidence = append(f.Evidence, "This log cannot tell whether it will loop. A longer one, or `foghorn check`, would.")
+	}
+	if b.Took > 0 {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("Its poll loop is back %s after the limit (%s).", words.Duration(b.Took-b.Limit), g.lastReturn()))
+	}
+	b.Advise(f)
+	return f
+}
+
+// blame records the evicted members in a finding's facts, and names them for a sentence.
+func (g *group) blame(f *finding.Finding) string {
+	var names []string
+	for _, e := range g.latest {
+		if id := cmp.Or(e.id, e.member.name); id != "" && !slices.Contains(f.Facts.Members, id) {
+			f.Facts.Members = append(f.Facts.Members, id)
+		}
+		if name := e.member.name; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " for " + words.Names(names, 3) + ","
+}
+
+func (g *group) lastReturn() (back place) {
+	for _, e := range g.latest {
+		if e.overrun > 0 {
+			back = e.back
+		}
+	}
+	return back
+}
+
+// repeated looks at where the group started again after its latest evictions.
+// An idle partition always repeats, so an eviction lost its batch only if all that the member held did.
+func (g *group) repeated() (stuck cluster.TopicPartition, repeats, progressed bool) {
+	for _, e := range slices.Backward(g.latest) {
+		var same, moved int
+		for _, tp := range slices.SortedFunc(maps.Keys(e.held), cluster.TopicPartition.Compare) {
+			switch p := g.partitions[tp]; {
+			case !p.resumes.last.after(e.place):
+			case p.offset != e.held[tp]:
+				moved++
+			default:
+				if same++; same == 1 || p.resumes.count > g.partitions[stuck].resumes.count {
+					stuck = tp
+				}
+			}
+		}
+		// It may have committed a little on one partition, and then have stuck on another that many have tried.
+		if same+moved > 0 {
+			repeats = moved == 0 || same > 0 && g.stuckOnItsBatch(e)
+			return stuck, repeats, !repeats
+		}
+	}
+	return stuck, false, false
+}
+
+// stuckOnItsBatch tells a member that came back long after its eviction, having
+// worked through a batch that it could not commit, from one that commits as it goes.
+func (g *group) stuckOnItsBatch(e *eviction) bool {
+	return e.overrun > time.Second && slices.ContainsFunc(g.latest, func(other *eviction) bool { return other.member != e.member })
+}
+
+// recurs reports whether the latest eviction came at its member's first chance.
+func (g *group) recurs(limit time.Duration) bool {
+	e := g.latest[len(g.latest)-1]
+	limit = cmp.Or(limit, cluster.DefaultPollLimit)
+	switch {
+	case !e.previous.known():
+		return false
+	case !slices.ContainsFunc(g.latest, func(e *eviction) bool {
+		return e.overrun == 0 && e != g.latest[len(g.latest)-1] || e.finishedBatch(limit)
+	}):
+		return false // it always breaks off, as one does that commits each record and so moves on
+	case e.tenure > 0:
+		return e.tenure < limit+limit/10+15*time.Second
+	}
+	return e.since(e.previous) < 4*limit
+}
+
+// finishedBatch is false for a member that is back at once, having broken off its batch.
+func (e *eviction) finishedBatch(limit time.Duration) bool {
+	return e.overrun > min(limit/50, time.Second)+500*time.Millisecond
+}
+
+// budget gathers the group's settings and batch time, and says where the settings come from.
+func (g *group) budget(run *Running, stated finding.Budget) (b finding.Budget, source string) {
+	b = stated
+	b.Client, b.Static = cmp.Or(b.Client, g.client), g.static
+	if guess := (&cluster.Member{ClientID: g.latest[0].member.name}).Client(); stated.Client == "" && (b.Client == cluster.Java || g.broker) {
+		b.Client = cmp.Or(guess, cluster.Java) // only Java gives a broker its reason
+	}
+	switch shortest := g.shortestTenure(); {
+	case run != nil && run.Limit > 0:
+		b.Batch, b.Limit = run.Records, run.Limit
+		source = fmt.Sprintf("It started with `max.poll.records` = %d and `max.poll.interval.ms` = %d (%s).", run.Records, run.Limit.Milliseconds(), run.Where)
+	case g.limit > 0:
+		b.Limit = g.limit
+	case stated.Limit > 0:
+		source = "The log does not show the settings, so those in the file are taken."
+	case shortest == 0 || shortest >= cluster.DefaultPollLimit-time.Second && (g.evictions.count == 1 || shortest < cluster.DefaultPollLimit+15*time.Second):
+		b.Limit, source = cluster.DefaultPollLimit, "The log does not show the settings, so the defaults are assumed."
+	// Only a steady rhythm shows the limit, and a broker's includes the rebalance.
+	case !g.broker && g.tenuresNear(shortest) > 1:
+		b.Limit, source = shortest.Truncate(time.Second), "The log does not show the settings. The limit is taken from the time between joining and eviction."
+	}
+	if b.Batch == 0 {
+		b.Batch, b.BatchAssumed = b.Client.DefaultBatch(), true
+	}
+
+	var overruns []time.Duration
+	for _, e := range g.latest {
+		if b.Limit > 0 && e.finishedBatch(b.Limit) {
+			overruns = append(overruns, e.overrun)
+		}
+	}
+	if slices.Sort(overruns); len(overruns) > 0 {
+		b.Took = b.Limit + overruns[len(overruns)/2]
+	}
+	return b, source
+}
+
+func (g *group) tenuresNear(shortest time.Duration) (n int) {
+	for _, e := range g.latest {
+		if e.tenure > 0 && e.tenure < shortest+shortest/20 {
+			n++
+		}
+	}
+	return n
+}
+
+func (g *group) shortestTenure() (shortest time.Duration) {
+	for _, e := range g.latest {
+		if e.tenure > 0 && (shortest == 0 || e.tenure < shortest) {
+			shortest = e.tenure
+		}
+	}
+	return shortest
+}
