@@ -29,6 +29,9 @@ import (
 
 const walSegmentBytes = 4 << 20
 
+// leastEnded is the fewest ended series that are worth a block of their own.
+const leastEnded = 500
+
 func (s *Store) tsdbOptions() *tsdb.Options {
 	o := tsdb.DefaultOptions()
 	o.RetentionDuration = max(1, s.opts.MaxAge.Milliseconds())
@@ -129,10 +132,14 @@ func (s *Store) closeDB() (err error) {
 }
 
 // compact moves finished hours from memory to disk and applies the limits.
+// Series that have ended go early, or memory would grow with the rate at which groups come and go.
 func (s *Store) compact(ctx context.Context) {
 	s.dbMu.RLock()
 	defer s.dbMu.RUnlock()
 	err := s.db.Compact(ctx)
+	if ended := s.db.Head().NumStaleSeries(); err == nil && ended >= max(leastEnded, s.db.Head().NumSeries()/2) {
+		err = s.db.CompactStaleHead()
+	}
 	s.measure()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -147,7 +154,11 @@ func (s *Store) measure() {
 	head := s.db.Head()
 	oldest, newest, size := head.MinTime(), head.MaxTime(), head.Size()
 	for _, b := range s.db.Blocks() {
-		oldest, newest, size = min(oldest, b.MinTime()), max(newest, b.MaxTime()-1), size+b.Size()
+		// A block of ended series claims its whole hour, some of which is yet to come.
+		if meta := b.Meta(); !meta.Compaction.FromStaleSeries() {
+			oldest, newest = min(oldest, b.MinTime()), max(newest, b.MaxTime()-1)
+		}
+		size += b.Size()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
