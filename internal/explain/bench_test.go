@@ -37,8 +37,11 @@ func BenchmarkLog(b *testing.B) {
 	b.Run("count-lines", func(b *testing.B) {
 		b.SetBytes(size)
 		for b.Loop() {
+			var count float64
 			for lines := bufio.NewScanner(stream()); lines.Scan(); {
+				count++
 			}
+			b.ReportMetric(count, "lines")
 		}
 	})
 	b.Run("explain", func(b *testing.B) {

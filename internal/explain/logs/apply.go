@@ -163,7 +163,7 @@ func (m *member) lose(l *line, id string) {
 			return
 		}
 	}
-	if m.dropped && (id == "" || id == m.id) && !(g.client == cluster.Librdkafka && l.meaning == expired) {
+	if m.dropped && (id == "" || id == m.id) && (g.client != cluster.Librdkafka || l.meaning != expired) {
 		return
 	}
 	m.dropped, m.id, m.leaving = true, cmp.Or(id, m.id), place{}

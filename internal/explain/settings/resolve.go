@@ -110,10 +110,10 @@ func (p *program) resolve(r *Resolved) {
 
 // line returns how to write a setting in a layer, with %d for its value.
 func (l layer) line(key string) string {
-	switch {
-	case l.syntax == envSyntax:
+	switch l.syntax {
+	case envSyntax:
 		key = l.rules.variable(key)
-	case l.syntax == yamlSyntax:
+	case yamlSyntax:
 		key = strings.NewReplacer("[", ".", "]", "").Replace(key)
 	}
 	return fmt.Sprintf(l.style, key, "%d")
