@@ -127,9 +127,10 @@ func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span histo
 	}
 	selector := s.Name + "{" + strings.Join(matchers, ",") + "}"
 	// A long step would skip a short peak. A window also leaves a gap where
-	// Foghorn was down, which the usual lookback would paint over.
+	// Foghorn was down, which the usual lookback would paint over. The bare
+	// selector ends a line as soon as its value is no longer known.
 	window := max(span.Step, time.Minute)
-	inner := fmt.Sprintf("last_over_time(%s[%ds])", selector, int(window.Seconds()))
+	inner := fmt.Sprintf("last_over_time(%s[%ds]) and %[1]s", selector, int(window.Seconds()))
 	if span.Step > time.Minute {
 		inner = fmt.Sprintf("%s_over_time(%s[%ds])", s.overTime(), selector, int(window.Seconds()))
 	}
