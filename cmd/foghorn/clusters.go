@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
@@ -18,7 +20,7 @@ type clusterFlags struct {
 	Brokers       string        `env:"KAFKA_BROKERS" placeholder:"LIST" aliases:"bootstrap-server" help:"Brokers, as host:port,host:port."`
 	Prometheus    string        `env:"PROMETHEUS_API" placeholder:"URL" help:"A Prometheus that has Kafka's metrics."`
 	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" predictor:"file" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
-	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file: several clusters, filters, and settings for each group."`
+	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file: several clusters, filters, and settings for each group. The default is foghorn.yaml, if it is here."`
 	Cluster       string        `placeholder:"NAME" help:"Use only this cluster of that file."`
 	Interval      time.Duration `placeholder:"5s" help:"How often to sample the brokers."`
 }
@@ -54,7 +56,7 @@ func targets(cfg *config.Config) ([]target, error) {
 
 func targetOf(c *config.Cluster) (target, error) {
 	t := target{Cluster: monitor.Cluster{
-		Name: c.Name, Settings: c.Settings, Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
+		Name: c.Name, Settings: c.Settings, Stated: slices.Sorted(maps.Keys(c.Groups)), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
 		Kafka: kafka.Options{
 			Brokers: c.Brokers,
 			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),

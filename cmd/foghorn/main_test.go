@@ -63,6 +63,14 @@ func TestMistakesAreNotFindings(t *testing.T) {
 	}
 }
 
+func TestTheUsualFileIsReadUnasked(t *testing.T) {
+	alone(t)
+	save(t, "foghorn.yaml", "intervall: 5s\n")
+	if _, out := foghorn(t, "check"); !strings.Contains(out, "intervall") {
+		t.Error(out)
+	}
+}
+
 func TestFlagsBeatTheEnvironmentWhichBeatsDotEnvWhichBeatsTheFile(t *testing.T) {
 	alone(t)
 	expect := func(want string, args ...string) {

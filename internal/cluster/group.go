@@ -26,6 +26,7 @@ type Group struct {
 	Members     []Member
 	Offsets     []Offset // by partition
 	Problem     string   // why members or offsets are unknown; empty if both are known
+	Filtered    bool     // a filter hides some or all of the topics that it reads
 
 	// Sources gives the topics that each subtopology of a streams group reads.
 	Sources map[string][]string

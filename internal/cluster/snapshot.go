@@ -31,6 +31,8 @@ type Snapshot struct {
 	// GroupsPartial says that some broker did not list its groups, so a group
 	// that is absent may still exist.
 	GroupsPartial bool
+	// GroupsFiltered says that the filter on groups left some out.
+	GroupsFiltered bool
 
 	Denials []Denial
 }

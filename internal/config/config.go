@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -123,8 +124,14 @@ type Overrides struct {
 	Interval      time.Duration
 }
 
+// DefaultFile is read from the working directory, unless another file is named.
+const DefaultFile = "foghorn.yaml"
+
 // Load returns the settings in force.
 func Load(o Overrides) (*Config, error) {
+	if _, err := os.Stat(DefaultFile); o.File == "" && err == nil {
+		o.File = DefaultFile
+	}
 	c, err := Read(o.File)
 	if err != nil {
 		return nil, err

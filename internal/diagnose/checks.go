@@ -13,8 +13,10 @@ import (
 	"github.com/foghorn/foghorn/internal/words"
 )
 
-// trendAfter is how long it takes to see that lag keeps growing.
-const trendAfter = 2*time.Minute + 15*time.Second
+const (
+	trendAfter = 2*time.Minute + 15*time.Second // how long it takes to see that lag keeps growing
+	behindFrom = 30 * time.Second               // the least lag at which that would be a finding
+)
 
 type checks []finding.Check
 
@@ -76,8 +78,13 @@ func (c *Cluster) checkBrokers(cs *checks, findings []finding.Finding) {
 }
 
 func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched time.Duration) {
+	if len(c.Unmatched) > 0 {
+		cs.unchecked("The settings for %s in Foghorn's configuration, since no such group is seen. Names are case-sensitive.", words.Names(c.Unmatched, 3))
+	}
 	if len(c.Groups) == 0 {
-		if len(c.Snapshot.Denials) == 0 && !c.Snapshot.GroupsPartial {
+		if c.Snapshot.GroupsFiltered {
+			cs.unchecked("Any group: none has a name that was asked for. A filter must match the whole name.")
+		} else if len(c.Snapshot.Denials) == 0 && !c.Snapshot.GroupsPartial {
 			cs.fine("There are no consumer groups to check.")
 		}
 		return
@@ -88,7 +95,7 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 			troubled[f.Group] = true
 		}
 	}
-	var calm, fit, unpaced, behind, unseen, unjudged, sampled []string
+	var calm, fit, unpaced, behind, unseen, unjudged, sampled, filtered, empty []string
 	for _, g := range c.Groups {
 		p := &g.Pace
 		switch {
@@ -100,16 +107,22 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 		case p.Source == pace.Replaying:
 			unjudged = append(unjudged, g.Name)
 			continue
+		case g.Filtered || c.TopicsFiltered && len(g.Lag.Topics) == 0:
+			filtered = append(filtered, g.Name)
+			continue
+		case len(g.Members) == 0 && g.Lag.Backlogged() && g.Lag.Age.Value > behindFrom:
+			empty = append(empty, g.Name)
+			continue
 		case p.Source == pace.Sampling && watched < 2*p.Limit.Value:
 			sampled = append(sampled, g.Name)
 		default:
 			calm = append(calm, g.Name)
 		}
-		if g.Lag.Age.Value > time.Minute {
+		if g.Lag.Age.Value > behindFrom {
 			behind = append(behind, g.Name)
 		}
 		if len(p.Members) > 0 && g.PollBound() {
-			if full := p.Record.High * time.Duration(p.Batch.Records); p.Outlasted || full > 0 && full <= p.Limit.Value {
+			if full := p.Record.High * time.Duration(p.Batch.Records); p.Outlasted || full > 0 && float64(full) < finding.NearShare*float64(p.Limit.Value) {
 				fit = append(fit, g.Name)
 			} else {
 				unpaced = append(unpaced, g.Name)
@@ -129,7 +142,13 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 		cs.unchecked("Whether a full batch fits in %s. That shows after some minutes of watched traffic, and needs a known batch size.", list(unpaced))
 	}
 	if len(behind) > 0 && watched < trendAfter {
-		cs.unchecked("Whether lag is growing in %s, which %s over a minute behind. That shows after three minutes of watching.", list(behind), words.Verb(len(behind), "is", "are"))
+		cs.unchecked("Whether lag is growing in %s, which %s behind. That shows after three minutes of watching.", list(behind), words.Verb(len(behind), "is", "are"))
+	}
+	if len(empty) > 0 {
+		cs.unchecked("Whether %s %s stopped, with a backlog and no members. It is too soon to tell that from a restart or a schedule.", list(empty), words.Verb(len(empty), "has", "have"))
+	}
+	if len(filtered) > 0 {
+		cs.unchecked("%s, on the topics that the filter leaves out. A filter must match the whole name.", list(filtered))
 	}
 	if len(sampled) > 0 {
 		cs.unchecked("Evictions in %s. Without `%s` they show only while Foghorn watches.", list(sampled), cluster.OffsetsTopic)
@@ -159,7 +178,7 @@ func (c *Cluster) checkLog(cs *checks, now time.Time) {
 	}
 	switch {
 	case replayed < needed:
-		cs.unchecked("Recent history in %d of %s of %s, with %s to go.", needed-replayed, words.Count(needed, "partition"), topic, words.Count(log.Behind, "record"))
+		cs.unchecked("Recent history in %d of %s of %s.", needed-replayed, words.Count(needed, "partition"), topic)
 	case current < needed:
 		cs.unchecked("New events in %d of %s of %s: reading has stopped or cannot keep up, and is %s behind.", needed-current, words.Count(needed, "partition"), topic, words.Count(log.Behind, "record"))
 	default:

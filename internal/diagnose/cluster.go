@@ -22,6 +22,9 @@ type Cluster struct {
 	Disks    []Disk
 	Log      offsetlog.Coverage
 
+	TopicsFiltered bool     // a filter may hide what a group reads
+	Unmatched      []string // groups that have settings, and are not in the cluster
+
 	// Silent holds the brokers that have failed to answer for long enough to count.
 	Silent map[int32]time.Time
 	// ShortSince is when some partition last began to lack a replica. It is

@@ -40,6 +40,11 @@ func (j *judge) handlerHung() *finding.Finding {
 	if len(evictions) == 0 || j.present() > len(j.Pace.Members) {
 		return nil
 	}
+	// One that kept coming back to the same batch is slow, not hung. Someone has stopped it.
+	looped := slices.DeleteFunc(slices.Clone(evictions), func(d *pace.Departure) bool { return d.Back.IsZero() || d.Batch == 0 || len(d.Stuck) == 0 })
+	if len(looped) >= 2 {
+		return nil
+	}
 	for _, d := range slices.Backward(evictions) {
 		away := j.brokerNow.Sub(d.At)
 		// Where peers have taken over, it may since have been scaled away on purpose.

@@ -171,7 +171,7 @@ func (j *judge) describeRestarts(tp cluster.TopicPartition, run []*pace.Departur
 	if limit.Source == pace.LimitDefault {
 		f.Confidence = finding.Likely
 		f.Steps = append(f.Steps, finding.Step{
-			Text:  "That limit is only the default, since the real one is not visible. If it is about " + words.Duration(lasted) + ", this is an eviction loop. State the real limit in Foghorn's configuration:",
+			Text:  "That limit is only the default, since the real one is not visible. If it is about " + words.Duration(lasted) + ", this is an eviction loop. State the real limit in `foghorn.yaml`:",
 			Paste: finding.Statement(j.Cluster, j.Name, "max_poll_interval_ms", lasted.Round(time.Second).Milliseconds()),
 		})
 	}

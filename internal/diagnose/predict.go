@@ -88,7 +88,7 @@ func (j *judge) nearPollLimit() *finding.Finding {
 		Code: finding.NearPollLimit, Severity: finding.Warning, Confidence: finding.Certain, Since: near[0].End,
 		Summary: fmt.Sprintf("%s is close to eviction: a batch takes %s, which is %s of its poll limit of %s.",
 			j.name(), words.Duration(slowest.Took), words.Percent(float64(slowest.Took)/float64(limit)), words.Duration(limit)),
-		Evidence: []string{fmt.Sprintf("%s lately took three quarters of the limit or more, the last %s. The slowest held %s.",
+		Evidence: []string{fmt.Sprintf("At least %s lately took three quarters of the limit or more, the last %s. The slowest held %s.",
 			words.Count(len(near), "batch"), j.ago(near[len(near)-1].End), words.Count(slowest.Records, "record"))},
 		Consequence: fmt.Sprintf("If its handler slows by %s, it will be evicted, lose its commit and repeat the batch.", words.Percent(max(float64(limit)/float64(slowest.Took)-1, 0.01))),
 	}
@@ -154,7 +154,7 @@ func (j *judge) latentOverrun() *finding.Finding {
 			key, value = "max_poll_interval_ms", b.SafeLimit().Milliseconds()
 		}
 		f.Steps = append(f.Steps, finding.Step{
-			Text:  "Calm traffic cannot show that the setting has been changed. Once it has, or if it already was, state its real value in Foghorn's configuration:",
+			Text:  "Calm traffic cannot show that the setting has been changed. Once it has, or if it already was, state its real value in `foghorn.yaml`:",
 			Paste: finding.Statement(j.Cluster, j.Name, key, value),
 		})
 	}
@@ -188,7 +188,7 @@ func (j *judge) margin(f *finding.Finding, b finding.Budget) string {
 	text := "It survives a batch of at most " + words.Count(b.LargestBatch(), "record") + "."
 	if pause := j.LongestPause(b); pause.Known && b.LargestBatch() < b.Batch {
 		f.Facts.LongestPauseMs = pause.Value.Milliseconds()
-		text += fmt.Sprintf(" At today's %s, any pause over %s leaves more than that.", words.Rate(j.Lag.UsualIn.Value), words.Duration(pause.Value))
+		text += fmt.Sprintf(" At its recent mean of %s, any pause over %s leaves more than that.", words.Rate(j.Lag.UsualIn.Value), words.Duration(pause.Value))
 	}
 	return text
 }

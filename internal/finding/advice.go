@@ -140,7 +140,11 @@ func (b Budget) longerLimit(s Spelling) Step {
 	if safe <= b.Limit {
 		return Step{Text: fmt.Sprintf("Or raise %s to twice the slowest batch. %s", words.Code(s.LimitName), price)}
 	}
-	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice a full batch. %s", words.Duration(safe), price), Paste: s.Limit(safe)}
+	batch := "a full batch"
+	if b.BatchAssumed && b.Batch > 1 && b.FullBatch() != b.Took {
+		batch += ", if that is " + words.Count(b.Batch, "record")
+	}
+	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Duration(safe), batch, price), Paste: s.Limit(safe)}
 }
 
 func (b Budget) staticNote() string {

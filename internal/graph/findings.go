@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ func severeEnough(s finding.Severity, least *model.Severity) bool {
 }
 
 func findingPage(all []state.Past, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
+	if code != nil && !slices.Contains(finding.Codes, finding.Code(*code)) {
+		return nil, fmt.Errorf("that is not a finding's code; use one of %s", finding.Codes)
+	}
 	all = slices.DeleteFunc(all, func(f state.Past) bool {
 		return code != nil && string(f.Code) != *code || group != nil && f.Group != *group || !severeEnough(f.Severity, least)
 	})

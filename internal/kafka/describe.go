@@ -36,7 +36,9 @@ func (r *round) describe(ctx context.Context, broker int32, groups groupSet) err
 		for i := range g.Members {
 			m := &g.Members[i]
 			if r.opts.Topics != nil {
+				assigned := len(m.Assigned)
 				m.Assigned = slices.DeleteFunc(m.Assigned, func(tp cluster.TopicPartition) bool { return r.Topic(tp.Topic) == nil })
+				g.Filtered = g.Filtered || len(m.Assigned) < assigned
 			}
 			slices.SortFunc(m.Assigned, cluster.TopicPartition.Compare)
 		}

@@ -97,6 +97,8 @@ func (c *Client) explainNoKafka(ctx context.Context, address string, err error) 
 	isForeign := errors.As(err, &foreign)
 	var alert *net.OpError
 	switch {
+	case c.last != nil && !isForeign:
+		return "accepts connections, but has stopped answering. The broker is frozen or overloaded, or a proxy has lost it."
 	case strings.HasPrefix(string(foreign), "HTTP"):
 		return "is a web server, not Kafka." + wrongPort
 	case c.opts.Login.TLS != nil && errors.As(err, &alert) && alert.Op == "remote error":

@@ -102,6 +102,9 @@ func (r *round) listGroups(ctx context.Context, broker int32) (groups groupSet, 
 	groups = make(groupSet, len(reply.Groups))
 	for _, listed := range reply.Groups {
 		if r.opts.Groups != nil && !r.opts.Groups(listed.Group) {
+			r.mu.Lock()
+			r.GroupsFiltered = true
+			r.mu.Unlock()
 			continue
 		}
 		groups[listed.Group] = &cluster.Group{

@@ -66,7 +66,12 @@ func (b *Book) Measure(g *cluster.Group) Group {
 		state.gaining.add(now, result.Age)
 	}
 	result.Growth = state.trend.growth
-	result.CatchUp = catchUp(&result.Figures)
+	// The last minute's rate says nothing of a group whose members have gone.
+	if stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0; !stopped {
+		result.CatchUp = catchUp(&result.Figures)
+	} else if result.Age.Value > upToDate {
+		result.CatchUp.Outlook = Never
+	}
 	result.Expiry = b.expiry(&result, state.gaining.verdict)
 	state.last, state.topics, state.measured = result, readings, now
 	return result

@@ -27,6 +27,7 @@ type Cluster struct {
 	// of the offsets topic.
 	Only     []string
 	Settings func(group string) cluster.GroupSettings // may be nil
+	Stated   []string                                 // the groups that have settings
 	Muted    func(*finding.Finding) bool              // may be nil
 
 	Interval          time.Duration

@@ -155,6 +155,15 @@ func TestRestartingALoopDoesNotHideIt(t *testing.T) {
 	s.want(finding.EvictionLoop)
 }
 
+func TestALoopThatIsStoppedHasNotHung(t *testing.T) {
+	s := newScript(t)
+	s.loop(3)
+	s.wait(s.limit - refresh)
+	s.roster()
+	s.wait(20 * time.Minute)
+	s.want(finding.NoConsumers)
+}
+
 func TestAClientWithoutAPollLimitIsNeverEvicted(t *testing.T) {
 	s := newScript(t)
 	s.clientID = "kgo"

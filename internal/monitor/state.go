@@ -211,6 +211,8 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	v.addMetrics(s.metrics)
 	gaps := pollGaps(s.metrics, snapshot)
 	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
+	whole.TopicsFiltered = s.cluster.Kafka.Topics != nil
+	whole.Unmatched = slices.DeleteFunc(slices.Clone(s.cluster.Stated), func(name string) bool { return s.groups[name] != nil || !s.cluster.watches(name) })
 	for i := range snapshot.Groups {
 		seen := &snapshot.Groups[i]
 		g := s.groups[seen.Name]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,6 +102,10 @@ func (w *writer) headline(r *Report) {
 		text = "could not check"
 	case r.ExitCode() == ExitUnchecked:
 		text = strings.TrimSuffix("could not check everything; "+text, "; ")
+	case len(r.Problems) > 0:
+		text += "; could not check everything"
+	case text == "" && slices.ContainsFunc(r.Checks, func(c finding.Check) bool { return c.Status == finding.Unchecked }):
+		text = "nothing wrong found in what could be checked"
 	case text == "":
 		text = "nothing wrong found"
 	}
@@ -188,8 +193,12 @@ func (w *writer) checks(checks []finding.Check, status finding.Status, heading, 
 
 func (w *writer) heading(text string) { fmt.Fprintf(w, "\n%s\n", w.paint(text, color.Bold)) }
 
+var beforeUnit = regexp.MustCompile(`(\d) (ms|s|min|h)\b`)
+
 func (w *writer) wrap(first, rest, text string) {
-	wrapped := wordwrap.WrapString(text, uint(max(w.Width-len(rest), 20)))
+	// A number stays with its unit.
+	wrapped := wordwrap.WrapString(beforeUnit.ReplaceAllString(text, "$1\x00$2"), uint(max(w.Width-len(rest), 20)))
+	wrapped = strings.ReplaceAll(wrapped, "\x00", " ")
 	w.WriteString(first + strings.ReplaceAll(wrapped, "\n", "\n"+rest) + "\n")
 }
 

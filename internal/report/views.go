@@ -36,10 +36,11 @@ func OfViews(views []*monitor.View, asked []string) *Report {
 			r.Groups = append(r.Groups, groupOf(&v.Groups[i]))
 		}
 	}
-	for _, name := range asked {
-		if len(r.Problems) == 0 && !slices.ContainsFunc(r.Groups, func(g Group) bool { return g.Name == name }) {
-			r.Problems = append(r.Problems, fmt.Sprintf("There is no group %s, or this login may not see it. Names are case-sensitive; leave out --group to check all.", words.Code(name)))
-		}
+	missing := slices.DeleteFunc(slices.Clone(asked), func(name string) bool {
+		return slices.ContainsFunc(r.Groups, func(g Group) bool { return g.Name == name })
+	})
+	if len(r.Problems) == 0 && len(missing) > 0 {
+		r.Problems = append(r.Problems, fmt.Sprintf("There is no group %s, or this login may not see it. Names are case-sensitive; leave out --group to check all.", words.Names(missing, 10)))
 	}
 	slices.SortFunc(r.Findings, finding.Compare)
 	if len(reached) > 0 {
@@ -88,13 +89,13 @@ func groupOf(g *monitor.Group) Group {
 	ms := func(d time.Duration) *float64 {
 		return new(float64(d.Round(10*time.Microsecond).Microseconds()) / 1000)
 	}
-	if record := g.Pace.Record; record.Best > 0 {
-		out.RecordMs = ms(record.Best)
-	} else if record.High > 0 {
-		out.RecordMsAtMost = ms(record.High)
+	if record := g.Record(); record.Known {
+		out.RecordMs = ms(record.Value)
+	} else if most := g.Pace.Record.High; most > 0 {
+		out.RecordMsAtMost = ms(most)
 	}
 	if g.PollBound() {
-		out.LargestBatch = g.Budget().LargestBatch()
+		out.LargestBatch = g.SeenBudget().LargestBatch()
 	}
 	return out
 }

@@ -130,7 +130,7 @@ func (w *whatIf) judge(g *monitor.Group, b finding.Budget, share float64) {
 	}
 	var pause string
 	if p := g.LongestPause(b); p.Known && share >= 1 {
-		pause = " At today's traffic, a pause of " + words.Duration(p.Value) + " leaves more."
+		pause = " At its recent mean of " + words.Rate(g.Lag.UsualIn.Value) + ", a pause of " + words.Duration(p.Value) + " leaves more."
 	}
 	if g.Pace.Limit.Value > 0 && !g.PollBound() {
 		pause = " But this group polls while it works, so the limit does not bind it."

@@ -1,0 +1,56 @@
+package monitor
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/finding"
+)
+
+// wantUnchecked fails unless the view admits to something, and calls no group calm.
+func wantUnchecked(t *testing.T, v *View, phrase string) {
+	t.Helper()
+	has := func(status finding.Status, phrase string) bool {
+		return slices.ContainsFunc(v.Checks, func(c finding.Check) bool { return c.Status == status && strings.Contains(c.Text, phrase) })
+	}
+	if !has(finding.Unchecked, phrase) || has(finding.Fine, "No eviction") || has(finding.Fine, "no consumer groups") {
+		t.Errorf("want %q unchecked, and no group found fine: %+v", phrase, v.Checks)
+	}
+}
+
+func TestWhatAFilterHidesIsNotFoundFine(t *testing.T) {
+	none := func(string) bool { return false }
+	for phrase, filter := range map[string]func(*scene){
+		"the filter leaves out": func(s *scene) { s.options.Topics = none },
+		"none has a name":       func(s *scene) { s.options.Groups = none },
+	} {
+		inScene(t, func(s *scene) {
+			s.Topic("t", 1)
+			s.Produce("t", 0, 10)
+			s.Commit("g", "t", 0, 5)
+			filter(s)
+			wantUnchecked(t, s.after(time.Minute), phrase)
+		})
+	}
+}
+
+func TestAGroupThatHasJustStoppedIsNotFoundFine(t *testing.T) {
+	s := newScript(t)
+	s.rate = 10
+	s.wait(time.Minute, s.keepUp(0, 1))
+	s.roster()
+	s.wait(time.Minute)
+	s.want()
+	wantUnchecked(t, s.view, "too soon to tell")
+}
+
+func TestSettingsForNoGroupAreNamed(t *testing.T) {
+	s := newScript(t)
+	s.state = NewState(Cluster{Name: "test", Stated: []string{"G", "g"}})
+	s.wait(refresh)
+	if !slices.ContainsFunc(s.view.Checks, func(c finding.Check) bool { return strings.Contains(c.Text, "The settings for `G` in") }) {
+		t.Errorf("%+v", s.view.Checks)
+	}
+}
