@@ -35,6 +35,7 @@ type entry struct {
 	Alert
 	first, last time.Time // when it was seen
 	patience    time.Duration
+	restored    bool // and not seen since
 
 	raised   bool      // it has been open for long enough to tell
 	told     bool      // the receiver knows the present state
@@ -54,8 +55,10 @@ func (l ledger) observe(open []Alert, now time.Time) {
 		case !e.firing():
 			e.patience = min(2*e.patience, longestClear)
 			e.told = e.toldOpen
+		case e.restored:
+			e.patience = clearAfter
 		}
-		e.Alert, e.last = a, now
+		e.Alert, e.last, e.restored = a, now, false
 		e.raised = e.raised || a.Severity == finding.Critical || now.Sub(e.first) >= openAfter
 	}
 	for key, e := range l {
@@ -118,7 +121,7 @@ func restore(told []finding.Finding, link func(*finding.Finding) string, now tim
 	l := make(ledger)
 	for _, f := range told {
 		// A restarted monitor needs a while to see everything again.
-		l[entryKey{f.Key(), f.Severity}] = &entry{Alert: Alert{Finding: f, Link: link(&f)}, first: now, last: now, patience: 4 * clearAfter, raised: true, told: true, toldOpen: true}
+		l[entryKey{f.Key(), f.Severity}] = &entry{Alert: Alert{Finding: f, Link: link(&f)}, first: now, last: now, patience: 4 * clearAfter, restored: true, raised: true, told: true, toldOpen: true}
 	}
 	return l
 }

@@ -73,7 +73,7 @@ func slackMessage(alerts []Alert) any {
 		a := &alerts[i]
 		status := strings.ToUpper(string(a.Severity))
 		if !a.firing() {
-			status = "CLEARED"
+			status = "CLEARED " + string(a.Severity) // it may be open at another severity
 		}
 		text := fmt.Sprintf("*%s* %s in %s\n%s", status, a.Code, words.Code(a.Cluster), a.Summary)
 		if a.firing() && i < slackInFull {
@@ -88,7 +88,7 @@ func slackMessage(alerts []Alert) any {
 		parts = append(parts, text)
 	}
 	if more := len(alerts) - slackListed; more > 0 {
-		parts = append(parts, "And "+words.Number(more)+" more.")
+		parts = append(parts, "And "+words.Number(more)+" more, on Foghorn's Findings page.")
 	}
 	return map[string]any{"text": strings.Join(parts, "\n\n"), "unfurl_links": false}
 }

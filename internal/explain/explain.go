@@ -128,9 +128,12 @@ func fitAll(r *report.Report, stated []settings.Consumer, running []logs.Running
 	consumers := slices.Clone(stated)
 	for _, run := range running {
 		evicted := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Group == run.Group && f.Facts.Evictions > 0 })
-		if !evicted && len(matching(stated, run.Group, len(running))) == 0 {
+		if files := matching(stated, run.Group, len(running)); !evicted && (len(files) == 0 || differs(run, files) != nil) {
 			consumers = append(consumers, *asConsumer(run))
 		}
+	}
+	if len(consumers)+len(r.Problems) == 0 && finding.Worst(r.Findings) != finding.Critical && len(running) == 0 {
+		r.Problems = append(r.Problems, "Whether a full batch fits cannot be told, since no settings are known. Add the settings file, or the log of the consumer's start.")
 	}
 	for i := range consumers {
 		c := &consumers[i]
@@ -153,7 +156,7 @@ func fitAll(r *report.Report, stated []settings.Consumer, running []logs.Running
 			f.Code, f.Summary = finding.NearPollLimit, fmt.Sprintf("%s is close to eviction at a full batch: %s.", c.Title(), sum)
 			f.Consequence = "A little slower, and it will be evicted."
 		default:
-			r.Checks = append(r.Checks, finding.Check{Status: finding.Fine, Text: fmt.Sprintf("A full batch fits in %s: %s.", c.Title(), sum)})
+			r.Checks = append(r.Checks, finding.Check{Status: finding.Fine, Text: fmt.Sprintf("A full batch fits in %s, by %s: %s.", c.Title(), words.Plain(c.Source), sum)})
 			continue
 		}
 		b.Advise(&f)

@@ -165,6 +165,8 @@ func TestALogAndAFileTogether(t *testing.T) {
 	log := load(t, "cases/logs/01-spring-boot.log")
 	const file = "spring:\n  kafka:\n    consumer:\n      group-id: invoice-render\n      max-poll-records: %d\n"
 	expect(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 50)), report.ExitCritical, "setting-differs", "ran as 500", "and is 50", "max-poll-records: ")
+	started := log[:strings.Index(log, "WARN")]
+	expect(t, run(t, time.Second, "app.log", started, "application.yml", fmt.Sprintf(file, 50)), report.ExitWarning, "latent-overrun", "500 records of 1 s")
 	if out := text(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 500))); strings.Contains(out, "setting-differs") {
 		t.Error(out)
 	}
@@ -208,6 +210,33 @@ func TestSettingsInForce(t *testing.T) {
 			t.Errorf("want %s: %s", want, text(t, r))
 		}
 	}
+}
+
+func TestWhatOverridesASpringFile(t *testing.T) {
+	const app = "spring.kafka.consumer.max-poll-records: ${BATCH:50}\n"
+	const key, service = "spring.kafka.consumer.max-poll-records", "services:\n  app:\n    "
+	for paste, files := range map[string][]string{
+		"-D" + key + "=210":   {"compose.yml", service + "environment: {JAVA_TOOL_OPTIONS: -Xmx1g -D" + key + "=2000}"},
+		"--" + key + "=210":   {"compose.yml", service + "command: [--" + key + "=2000, -D" + key + "=1]"},
+		`"` + key + `": 210`:  {"compose.yml", service + `environment: {SPRING_APPLICATION_JSON: '{"spring": {"kafka.consumer.max-poll-records": 2000}}'}`},
+		"2,000 records":       {"compose.yml", service + "env_file: [a.env, b.env]", "a.env", "BATCH=50", "b.env", "BATCH=2000"},
+		"with profile `prod`": {"application-big.yml", key + ": 2000", "application.properties", "spring.profiles.group.prod=big", ".env", "SPRING_PROFILES_ACTIVE=prod"},
+		"with profile `a,b`":  {"application.properties", "spring.config.activate.on-profile=a & b\n" + key + "=2000"},
+	} {
+		expect(t, run(t, 700*time.Millisecond, append(files, "application.yml", app)...), report.ExitWarning, "latent-overrun", paste)
+	}
+	expect(t, run(t, time.Second, "application.yml", app, "compose.yml", service+"env_file: absent.env"), report.ExitUnchecked, "absent.env` may set")
+	expect(t, run(t, time.Second, "application.yml", app+"spring.config.import: 'configserver:x'"), report.ExitUnchecked, "config server")
+}
+
+func TestAThinLogClaimsLittle(t *testing.T) {
+	const prefix = "2026-01-01 10:00:%d WARN [Consumer clientId=c, groupId=g] "
+	expect(t, run(t, time.Second, "a.log", fmt.Sprintf(prefix, 10)+"(Re-)joining group\n"), report.ExitUnchecked, "no settings are known")
+	var log string
+	for second := 10; second < 60; second += 13 {
+		log += fmt.Sprintf(prefix, second) + "consumer poll timeout has expired.\n"
+	}
+	expect(t, run(t, 0, "a.log", log), report.ExitWarning, "evicted 4 times for overrunning its poll limit.", "cannot tell")
 }
 
 func FuzzFiles(f *testing.F) {

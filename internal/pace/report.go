@@ -77,7 +77,9 @@ func (t *Tracker) Observe(s *Sample) Report {
 	r.Evictions = t.count.total
 
 	r.Client, r.Style = t.client, ev.style
-	if t.client != cluster.Foghorn { // its handlers overlap, so gaps do not show how long one takes
+	if t.client == cluster.Foghorn { // its handlers overlap, so gaps show neither its style nor how long one takes
+		r.Style.Kind = OnTimer
+	} else {
 		r.Record = ev.record
 	}
 	r.LastActive, r.LongestAway, r.Rewind = latest(t.lastCommit, t.emptySince), t.longestAway, t.rewind

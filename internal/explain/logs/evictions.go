@@ -133,18 +133,21 @@ func (g *group) stuckOnItsBatch(e *eviction) bool {
 // recurs reports whether the latest eviction came at its member's first chance.
 func (g *group) recurs(limit time.Duration) bool {
 	e := g.latest[len(g.latest)-1]
-	limit = cmp.Or(limit, cluster.DefaultPollLimit)
+	likely := cmp.Or(limit, cluster.DefaultPollLimit)
 	switch {
 	case !e.previous.known():
 		return false
-	case !slices.ContainsFunc(g.latest, func(e *eviction) bool {
-		return e.overrun == 0 && e != g.latest[len(g.latest)-1] || e.finishedBatch(limit)
-	}):
+	case !slices.ContainsFunc(g.latest, func(o *eviction) bool { return o.overrun == 0 && o != e || o.finishedBatch(likely) }):
 		return false // it always breaks off, as one does that commits each record and so moves on
 	case e.tenure > 0:
-		return e.tenure < limit+limit/10+15*time.Second
+		return e.tenure < likely+likely/10+15*time.Second
 	}
 	return e.since(e.previous) < 4*limit
+}
+
+func (e *eviction) soonerThanDefault() bool {
+	gap := e.since(e.previous)
+	return gap > 0 && gap < cluster.DefaultPollLimit
 }
 
 // finishedBatch is false for a member that is back at once, having broken off its batch.
@@ -167,6 +170,8 @@ func (g *group) budget(run *Running, stated finding.Budget) (b finding.Budget, s
 		b.Limit = g.limit
 	case stated.Limit > 0:
 		source = "The log does not show the settings, so those in the file are taken."
+	case shortest == 0 && slices.ContainsFunc(g.latest, (*eviction).soonerThanDefault):
+		source = "The log does not show the settings. The evictions come too fast for the default limit."
 	case shortest == 0 || shortest >= cluster.DefaultPollLimit-time.Second && (g.evictions.count == 1 || shortest < cluster.DefaultPollLimit+15*time.Second):
 		b.Limit, source = cluster.DefaultPollLimit, "The log does not show the settings, so the defaults are assumed."
 	// Only a steady rhythm shows the limit, and a broker's includes the rebalance.

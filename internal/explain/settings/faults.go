@@ -105,6 +105,14 @@ func (p *program) checkFramework(r *Resolved, c *Consumer, records, interval []c
 			r.unchecked("The Connect worker's own settings, which are taken to be its defaults. Before Kafka 3.0, a worker refuses `consumer.override.` keys by default. Pass its file too.")
 		}
 	case spring:
+		if len(p.unread) > 0 {
+			r.unchecked("The variables in %s, which can override these files. Pass those too.", words.Names(p.unread, 3))
+		}
+		if e := p.find("spring.config.import"); e != nil && strings.Contains(e.value, "configserver:") {
+			r.Problems = append(r.Problems, e.where()+" takes settings from a config server, which overrides these files. Give Foghorn the consumer's start-up log.")
+		} else if e != nil {
+			r.unchecked("What %s imports, which overrides that file.", e.where())
+		}
 		r.unchecked("Spring code: an annotation or a factory of your own can override these files. The consumer's start-up log shows what really runs.")
 	}
 }

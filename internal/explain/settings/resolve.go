@@ -119,10 +119,18 @@ func (l layer) line(key string) string {
 	return fmt.Sprintf(l.style, key, "%d")
 }
 
+// rewritten returns the claim's own line, with %d for its value.
+func (c claim) rewritten() string {
+	if c.entry.style != "" {
+		return fmt.Sprintf(c.entry.style, c.key, "%d")
+	}
+	return c.layer.line(c.key)
+}
+
 // advised returns the line that would take effect: the one in force, or else the usual one.
 func (p *program) advised(setting string, claims []claim) string {
 	if n := len(claims); n > 0 && claims[n-1].layer.rules == p.rules && claims[n-1].key != springTypedInterval {
-		return claims[n-1].layer.line(claims[n-1].key)
+		return claims[n-1].rewritten()
 	}
 	return p.top().usual(setting)
 }
@@ -158,7 +166,9 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 		return Value{Origin: winner.where() + " takes it from elsewhere"}
 	}
 	origin := winner.where()
-	if len(p.assumed) > 0 {
+	if len(p.assumed) > 0 && len(p.unread) > 0 {
+		return Value{Origin: fmt.Sprintf("%s takes it from %s, which %s may set", origin, words.Names(p.assumed, 3), words.Names(p.unread, 3))}
+	} else if len(p.assumed) > 0 {
 		origin += fmt.Sprintf(", if %s %s not set", words.Names(p.assumed, 3), words.Verb(len(p.assumed), "is", "are"))
 	}
 	text = strings.TrimSpace(text)
@@ -177,10 +187,10 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 	why, step := "is not a whole number above zero", finding.Step{Text: "Write digits alone."}
 	switch digits := leadingNumber.FindStringSubmatch(text); {
 	case isTime && aim(winner.key) == intervalKey:
-		why, step = "has a unit, but takes only milliseconds", finding.Step{Text: "Write it as:", Paste: fmt.Sprintf(winner.layer.line(winner.key), meant)}
+		why, step = "has a unit, but takes only milliseconds", finding.Step{Text: "Write it as:", Paste: fmt.Sprintf(winner.rewritten(), meant)}
 	case digits != nil:
 		n, _ := strconv.Atoi(digits[1] + digits[2])
-		why, step = "has quotes or a comment, which count as part of the value here", finding.Step{Text: "Write digits alone, and give a comment its own line:", Paste: fmt.Sprintf(winner.layer.line(winner.key), n)}
+		why, step = "has quotes or a comment, which count as part of the value here", finding.Step{Text: "Write digits alone, and give a comment its own line:", Paste: fmt.Sprintf(winner.rewritten(), n)}
 	}
 	c.Rejected = true
 	r.report(c, winner.entry, finding.SettingInvalid, "rejected", why, step)

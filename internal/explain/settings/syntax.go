@@ -86,8 +86,9 @@ type entry struct {
 	key, value string
 	file       string
 	line       int
-	env        bool // the key is a variable's name
-	hidden     bool // its value is kept elsewhere, as in a Secret
+	env        bool   // the key is a variable's name
+	style      string // how it is written, if that is not as its neighbours are
+	hidden     bool   // its value is kept elsewhere, as in a Secret
 }
 
 func (e *entry) where() string { return fmt.Sprintf("%s:%d", e.file, e.line) }

@@ -180,6 +180,7 @@ func (r *yamlReader) composeService(name string, service *yaml.Node) {
 			}
 		}
 	}
+	r.command(u, service, "entrypoint", "command")
 	r.flatten(u, "", environment)
 	if environment.Kind == yaml.SequenceNode {
 		u.style = "- %s=%s"
@@ -187,6 +188,17 @@ func (r *yamlReader) composeService(name string, service *yaml.Node) {
 			key, value, set := strings.Cut(resolved(item).Value, "=")
 			r.put(u, key, item, &yaml.Node{Kind: yaml.ScalarNode, Value: value})
 			u.entries[len(u.entries)-1].hidden = !set // passed on from the shell
+		}
+	}
+}
+
+// command keeps a command line, which may be one string or a list.
+func (r *yamlReader) command(u *unit, n *yaml.Node, keys ...string) {
+	for _, key := range keys {
+		for _, word := range append([]*yaml.Node{at(n, key)}, at(n, key).Content...) {
+			if word.Kind == yaml.ScalarNode {
+				r.put(u, commandKey, word, word)
+			}
 		}
 	}
 }
@@ -231,6 +243,7 @@ func (r *yamlReader) container(owner string, container *yaml.Node) {
 	for _, source := range at(container, "envFrom").Content {
 		u.imports = append(u.imports, cmp.Or(at(source, "configMapRef", "name").Value, at(source, "secretRef", "name").Value))
 	}
+	r.command(u, container, "command", "args")
 	for _, variable := range at(container, "env").Content {
 		r.put(u, at(variable, "name").Value, variable, at(variable, "value"))
 	}
