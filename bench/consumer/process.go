@@ -36,7 +36,7 @@ func (t trial) launch(ctx context.Context, timed int) (*process, error) {
 	command := append([]string{t.self, "member", string(t.contender)}, args...)
 	if t.contender == parallel {
 		command = append([]string{"java", "-Xmx512m", "-Dslf4j.internal.verbosity=ERROR", "-cp", t.classPath, "Driver",
-			fmt.Sprint("-buffer=", t.buffer), fmt.Sprint("-poll=", t.poll)}, args...)
+			fmt.Sprint("-buffer=", t.buffer), fmt.Sprint("-poll=", t.poll), fmt.Sprint("-commit=", max(1, t.commit))}, args...)
 	}
 	p := &process{cmd: exec.CommandContext(ctx, command[0], command[1:]...), lines: make(chan string, 1<<16)}
 	p.cmd.Stderr = os.Stderr

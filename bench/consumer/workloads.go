@@ -30,8 +30,8 @@ type workload struct {
 	hotEvery    int // one record in so many, on average, has the hot key
 	// upset is what happens to the group. With one, a record of the topic always fails.
 	upset upset
-	// Parallel Consumer's messageBufferSize and max.poll.records.
-	buffer, poll int
+	// Parallel Consumer's messageBufferSize, max.poll.records and, if not 1, seconds between commits.
+	buffer, poll, commit int
 	// contenders says how many records each one is timed over; 0 is all of them.
 	contenders []entrant
 }
@@ -48,8 +48,9 @@ var workloads = []workload{
 		contenders: []entrant{{sleepers, 0}, {foghorn, 0}, {parallel, 0}, {plainLoop, 200}}},
 	{name: "C", partitions: 6, records: 4_000_000, concurrency: 16, buffer: 10_000, poll: 5000,
 		contenders: []entrant{{foghorn, 0}, {parallel, 600_000}, {plainLoop, 0}}},
-	// A buffer of 5,000, as for A, fills with the hot key and stalls Parallel Consumer.
-	{name: "D", partitions: 1, records: 100_000, work: 100 * time.Millisecond, concurrency: 1000, hotEvery: 20, buffer: 10_000, poll: 500,
+	// Parallel Consumer stalls at the first commit whose offset map is too large, so it
+	// gets room for the hot key's records and no commit during the run.
+	{name: "D", partitions: 1, records: 100_000, work: 100 * time.Millisecond, concurrency: 1000, hotEvery: 20, buffer: 10_000, poll: 500, commit: 30,
 		contenders: []entrant{{foghorn, 0}, {parallel, 0}}},
 	{name: "E1", partitions: 6, records: 12_000, work: 200 * time.Millisecond, concurrency: 100, upset: joinAndLeave, buffer: 1000, poll: 500,
 		contenders: []entrant{{foghorn, 0}, {parallel, 0}}},

@@ -69,7 +69,7 @@ public class Driver {
             .ordering(ParallelConsumerOptions.ProcessingOrder.KEY)
             .maxConcurrency(Integer.parseInt(args.get("concurrency")))
             .messageBufferSize(Integer.parseInt(args.get("buffer")))
-            .commitInterval(Duration.ofSeconds(1))
+            .commitInterval(Duration.ofSeconds(Long.parseLong(args.get("commit"))))
             .build());
         processor.subscribe(List.of(args.get("topic")));
         processor.poll(context -> handle(context.getSingleConsumerRecord()));
