@@ -121,6 +121,16 @@ func TestALogReadsTheSameInAnyLayout(t *testing.T) {
 	}
 }
 
+func TestPeersMayBeEvictedAtOneInstant(t *testing.T) {
+	const prefix = "[2026-01-01 10:00:%s,000] INFO [Consumer clientId=worker, groupId=g] "
+	log := func(member string) string {
+		return fmt.Sprintf(prefix+"Successfully joined group with generation Generation{generationId=1, memberId='%s'}\n"+prefix+"consumer poll timeout has expired.\n", "00", member, "30")
+	}
+	if got := verdicts(run(t, 0, "a.log", log("a"), "b.log", log("b"), "copy.log", log("b")), ""); got != "evicted 2" {
+		t.Error(got)
+	}
+}
+
 func TestBadInputGetsAnAnswer(t *testing.T) {
 	log := load(t, "cases/logs/01-spring-boot.log")
 	bomb := "a0: &a0 [x, x]\n"

@@ -109,13 +109,17 @@ func (m *member) evict(l *line, id string) {
 		return
 	}
 	// The same line may be in two files, as when a log was copied before it was rotated.
-	if !l.time.IsZero() && slices.ContainsFunc(g.latest, func(e *eviction) bool { return e.file != l.file && e.time.Equal(l.time) && e.member.name == m.name }) {
+	// But peers that took their batches together may be evicted in the same millisecond.
+	copied := func(e *eviction) bool {
+		return e.file != l.file && e.time.Equal(l.time) && e.member.name == m.name && (e.id == "" || m.id == "" || e.id == m.id)
+	}
+	if !l.time.IsZero() && slices.ContainsFunc(g.latest, copied) {
 		m.out = &eviction{place: l.place}
 		return
 	}
 	e := &eviction{place: l.place, member: m, id: id, held: maps.Clone(m.holds), late: millis(l.fields["by"])}
 	if m.out == nil {
-		e.tenure = l.since(m.joined)
+		e.tenure, e.id = l.since(m.joined), cmp.Or(id, m.id)
 	}
 	if m.previous != nil {
 		e.previous = m.previous.place
