@@ -12,6 +12,6 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README.md, CHANGELOG.md, "docs/**/*", "docs/*", "deploy/*"]
+    files: [LICENSE, README.md, CHANGELOG.md, "docs/*", "deploy/*"]
 changelog:
   disable: true # CHANGELOG.md is written for users
