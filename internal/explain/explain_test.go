@@ -175,7 +175,7 @@ func TestALogAndAFileTogether(t *testing.T) {
 	log := load(t, "cases/logs/01-spring-boot.log")
 	const file = "spring:\n  kafka:\n    consumer:\n      group-id: invoice-render\n      max-poll-records: %d\n"
 	expect(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 50)), report.ExitCritical, "setting-differs", "ran as 500", "and is 50", "max-poll-records: ")
-	started := log[:strings.Index(log, "WARN")]
+	started, _, _ := strings.Cut(log, "WARN")
 	expect(t, run(t, time.Second, "app.log", started, "application.yml", fmt.Sprintf(file, 50)), report.ExitWarning, "latent-overrun", "500 records of 1 s")
 	if out := text(t, run(t, 0, "app.log", log, "application.yml", fmt.Sprintf(file, 500))); strings.Contains(out, "setting-differs") {
 		t.Error(out)

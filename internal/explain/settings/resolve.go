@@ -121,8 +121,8 @@ func (l layer) line(key string) string {
 
 // rewritten returns the claim's own line, with %d for its value.
 func (c claim) rewritten() string {
-	if c.entry.style != "" {
-		return fmt.Sprintf(c.entry.style, c.key, "%d")
+	if c.style != "" {
+		return fmt.Sprintf(c.style, c.key, "%d")
 	}
 	return c.layer.line(c.key)
 }
