@@ -132,7 +132,7 @@ func fitAll(r *report.Report, stated []settings.Consumer, running []logs.Running
 			consumers = append(consumers, *asConsumer(run))
 		}
 	}
-	if len(consumers)+len(r.Problems) == 0 && finding.Worst(r.Findings) != finding.Critical && len(running) == 0 {
+	if len(stated)+len(running)+len(r.Problems) == 0 && finding.Worst(r.Findings) != finding.Critical {
 		r.Problems = append(r.Problems, "Whether a full batch fits cannot be told, since no settings are known. Add the settings file, or the log of the consumer's start.")
 	}
 	for i := range consumers {

@@ -43,6 +43,7 @@ func (f *Files) Resolve() *Resolved {
 	r := &Resolved{}
 	units := f.withImports(r)
 	by := make(map[*framework][]*unit)
+	foreign := make(map[*unit]*framework)
 	var variables, dotEnvs []*unit
 	for _, u := range units {
 		rules := frameworkOf(u)
@@ -50,6 +51,9 @@ func (f *Files) Resolve() *Resolved {
 			rules = spring
 		}
 		by[rules] = append(by[rules], u)
+		if rules != nil && rules.unknown {
+			foreign[u] = rules
+		}
 		if u.syntax == envSyntax && (rules == nil || rules == ownCode || rules == spring) {
 			if variables = append(variables, u); u.part == "" {
 				dotEnvs = append(dotEnvs, u)
@@ -85,7 +89,7 @@ func (f *Files) Resolve() *Resolved {
 		if slices.ContainsFunc(profilesOf(u), func(p string) bool { return strings.ContainsAny(p, "()") }) {
 			r.Problems = append(r.Problems, words.Plain(u.name())+" is not understood: it has brackets in a profile expression.")
 		}
-		if rules := frameworkOf(u); rules != nil && rules.unknown && !used[u] {
+		if rules := foreign[u]; rules != nil && !used[u] {
 			r.Problems = append(r.Problems, fmt.Sprintf("%s is not understood: it is for %s, so the values in force are unknown. "+
 				"A Java consumer logs them as it starts; give Foghorn that log.", words.Plain(u.name()), rules.title))
 		}
@@ -114,7 +118,10 @@ func (f *Files) withImports(r *Resolved) []*unit {
 		if u.syntax == envSyntax {
 			u.addLaunchOptions()
 		}
-		if rules := frameworkOf(u); len(u.missing) > 0 && rules != nil && rules != spring {
+		if len(u.missing) == 0 {
+			continue
+		}
+		if rules := frameworkOf(u); rules != nil && rules != spring {
 			r.unchecked("The variables that %s takes from %s. Pass that file too.", words.Plain(u.name()), words.Names(u.missing, 3))
 		}
 	}
