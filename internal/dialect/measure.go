@@ -7,6 +7,8 @@
 // What no exporter provides is absent, never zero.
 package dialect
 
+import "slices"
+
 // Measure is a figure about a cluster or its clients.
 type Measure string
 
@@ -97,9 +99,7 @@ var measures = []Info{
 }
 
 // Measures lists every measure, in an order fit for a page.
-func Measures() []Info {
-	return append([]Info(nil), measures...)
-}
+func Measures() []Info { return slices.Clone(measures) }
 
 // Info describes m. It is zero if m is not a measure.
 func (m Measure) Info() Info {

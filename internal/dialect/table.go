@@ -11,15 +11,6 @@ type Dialect struct {
 	Title string
 }
 
-// Dialects lists every dialect, the preferred first.
-func Dialects() []Dialect {
-	var all []Dialect
-	for _, t := range tables {
-		all = append(all, t.Dialect)
-	}
-	return all
-}
-
 // tables are in order of preference: the brokers' own counts, then those
 // derived from offsets, then Confluent Cloud's, which are minutes late.
 var tables = []*table{

@@ -8,14 +8,13 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/foghorn/foghorn/internal/textfile"
 )
 
 // RemoteConfig says how to reach a Prometheus. Only URL is required. Printing
@@ -159,10 +158,7 @@ func (c RemoteConfig) transport() (*http.Transport, error) {
 	if c.CAFile == "" {
 		return t, nil
 	}
-	pem, err := os.ReadFile(c.CAFile)
-	if err == nil {
-		pem, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), pem)
-	}
+	pem, err := textfile.Read(c.CAFile)
 	if err != nil {
 		return nil, errorf(Invalid, "the Prometheus ca_file cannot be read (%v); check its path and permissions", err)
 	}

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
 	"github.com/prometheus/common/model"
+
+	"github.com/foghorn/foghorn/internal/words"
 )
 
 const (
@@ -37,7 +38,7 @@ type envelope struct {
 
 func (r *Remote) decode(rep reply) (Result, error) {
 	if int64(len(rep.body)) > r.maxReplyBytes {
-		return Result{}, errorf(TooLarge, "Prometheus at %s sent more than the limit of %s; ask for a longer step, a shorter range or fewer series, or set a selector", r, humanize.IBytes(uint64(r.maxReplyBytes)))
+		return Result{}, errorf(TooLarge, "Prometheus at %s sent more than the limit of %s; ask for a longer step, a shorter range or fewer series, or set a selector", r, words.Bytes(r.maxReplyBytes))
 	}
 	var e envelope
 	if json.Unmarshal(rep.body, &e) != nil {
@@ -167,8 +168,8 @@ func (r *Remote) connectionError(ctx context.Context, err error, elsewhere strin
 // serverText makes a server's words fit to show: no secrets, no control
 // characters, and one short line.
 func (r *Remote) serverText(text string) string {
-	words := strings.FieldsFunc(r.secrets.Replace(text), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
-	line := []rune(strings.Join(words, " "))
+	fields := strings.FieldsFunc(r.secrets.Replace(text), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
+	line := []rune(strings.Join(fields, " "))
 	if len(line) > maxServerText {
 		return string(line[:maxServerText]) + "…"
 	}
