@@ -76,7 +76,7 @@ func (clusterResolver) Topic(_ context.Context, c *model.Cluster, name string) (
 func topicOf(t *monitor.Topic) model.Topic {
 	out := model.Topic{
 		Name: t.Name, Internal: t.Internal, PartitionCount: maybe(t.Count), RecordsInPerSecond: maybe(t.In),
-		BytesInPerSecond: maybe(t.BytesIn), BytesOutPerSecond: maybe(t.BytesOut), SizeBytes: maybe(t.Bytes), Readers: t.Readers, Of: t,
+		BytesInPerSecond: maybe(t.BytesIn), BytesOutPerSecond: maybe(t.BytesOut), SizeBytes: maybe(t.Bytes), ReaderCount: len(t.Readers), Of: t,
 	}
 	if t.Config != nil && t.Config.Deletes {
 		out.RetentionSeconds = seconds(t.Config.Retention)
@@ -85,6 +85,10 @@ func topicOf(t *monitor.Topic) model.Topic {
 		out.Writers = append(out.Writers, w.ClientID)
 	}
 	return out
+}
+
+func (topicResolver) Readers(_ context.Context, t *model.Topic, first, offset int) ([]string, error) {
+	return window(t.Of.Readers, first, offset)
 }
 
 func (topicResolver) Partitions(_ context.Context, t *model.Topic, first, offset int) ([]model.Partition, error) {

@@ -2,15 +2,13 @@ package graph
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/graph/model"
-	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/state"
 )
 
 func findingOf(f *finding.Finding) model.Finding {
@@ -33,95 +31,43 @@ func findingOf(f *finding.Finding) model.Finding {
 	return out
 }
 
-func severeEnough(s finding.Severity, least *model.Severity) bool {
-	return s.Rank() >= finding.Severity(strings.ToLower(string(value(least)))).Rank()
+// rankOf is 0, which lets everything through, where no severity is asked for.
+func rankOf(least *model.Severity) int {
+	return finding.Severity(strings.ToLower(string(value(least)))).Rank()
 }
 
-func findingPage(all []state.Past, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
+// findingPage filters and cuts count findings. at gives each, and when it cleared.
+func findingPage(count int, at func(int) (*finding.Finding, time.Time), code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
 	if code != nil && !slices.Contains(finding.Codes, finding.Code(*code)) {
 		return nil, fmt.Errorf("that is not a finding's code; use one of %s", finding.Codes)
 	}
-	all = slices.DeleteFunc(all, func(f state.Past) bool {
-		return code != nil && string(f.Code) != *code || group != nil && f.Group != *group || !severeEnough(f.Severity, least)
-	})
-	shown, err := window(all, first, offset)
-	page := &model.FindingPage{TotalCount: len(all)}
-	for i := range shown {
-		f := findingOf(&shown[i].Finding)
-		f.Until = unlessZero(shown[i].Until)
-		page.Nodes = append(page.Nodes, f)
+	var matching []int
+	for i, rank := 0, rankOf(least); i < count; i++ {
+		if f, _ := at(i); (code == nil || string(f.Code) == *code) && (group == nil || f.Group == *group) && f.Severity.Rank() >= rank {
+			matching = append(matching, i)
+		}
+	}
+	shown, err := window(matching, first, offset)
+	page := &model.FindingPage{TotalCount: len(matching)}
+	for _, i := range shown {
+		f, until := at(i)
+		node := findingOf(f)
+		node.Until = unlessZero(until)
+		page.Nodes = append(page.Nodes, node)
 	}
 	return page, err
 }
 
 func (clusterResolver) Findings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
-	open := make([]state.Past, len(c.View.Findings))
-	for i := range open {
-		open[i].Finding = c.View.Findings[i]
-	}
-	return findingPage(open, code, group, least, first, offset)
+	open := c.View.Findings
+	return findingPage(len(open), func(i int) (*finding.Finding, time.Time) { return &open[i], time.Time{} }, code, group, least, first, offset)
 }
 
 func (clusterResolver) PastFindings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
-	past := slices.Clone(c.Board.Past())
-	slices.Reverse(past)
-	return findingPage(past, code, group, least, first, offset)
-}
-
-// follow sends what each new view gives, until the subscriber goes. One that
-// is slow skips views, and holds up nobody.
-func follow[T any](ctx context.Context, r *root, name *string, events func(*model.Cluster) []*T) (<-chan *T, error) {
-	c, err := r.named(name)
-	if err != nil {
-		return nil, err
+	past := c.Board.Past()
+	latestFirst := func(i int) (*finding.Finding, time.Time) {
+		p := &past[len(past)-1-i]
+		return &p.Finding, p.Until
 	}
-	select {
-	case r.streams <- struct{}{}:
-	default:
-		return nil, errors.New("too many subscriptions are open; close one, or try again later")
-	}
-	out := make(chan *T)
-	go func() {
-		defer func() { <-r.streams }()
-		defer close(out)
-		for {
-			v, newer := c.View()
-			if v.Ready() {
-				for _, event := range events(clusterOf(c, v)) {
-					select {
-					case out <- event:
-					case <-ctx.Done():
-						return
-					}
-				}
-			}
-			select {
-			case <-newer:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	return out, nil
-}
-
-func (s subscription) Cluster(ctx context.Context, name *string) (<-chan *model.Cluster, error) {
-	return follow(ctx, s.root, name, func(c *model.Cluster) []*model.Cluster { return []*model.Cluster{c} })
-}
-
-func (s subscription) Findings(ctx context.Context, name *string, least *model.Severity) (<-chan *model.FindingEvent, error) {
-	var told []finding.Finding
-	return follow(ctx, s.root, name, func(c *model.Cluster) (events []*model.FindingEvent) {
-		open := severe(c.View, least)
-		opened, cleared := finding.Changes(told, open)
-		told = open
-		for i, f := range slices.Concat(cleared, opened) {
-			events = append(events, &model.FindingEvent{Open: i >= len(cleared), Finding: new(findingOf(&f))})
-		}
-		return events
-	})
-}
-
-func severe(v *monitor.View, least *model.Severity) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f finding.Finding) bool { return !severeEnough(f.Severity, least) })
+	return findingPage(len(past), latestFirst, code, group, least, first, offset)
 }

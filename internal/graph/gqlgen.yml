@@ -39,4 +39,5 @@ models:
     extraFields:
       Of: {type: "*github.com/foghorn/foghorn/internal/monitor.Topic"}
     fields:
+      readers: {resolver: true}
       partitions: {resolver: true}

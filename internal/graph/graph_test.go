@@ -20,13 +20,17 @@ import (
 
 	"github.com/foghorn/foghorn/internal/board"
 	"github.com/foghorn/foghorn/internal/charts"
+	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/diagnose"
 	"github.com/foghorn/foghorn/internal/dialect"
 	"github.com/foghorn/foghorn/internal/dialect/dialecttest"
+	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/graph/exec"
 	"github.com/foghorn/foghorn/internal/graph/model"
 	"github.com/foghorn/foghorn/internal/history"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/monitor/monitortest"
+	"github.com/foghorn/foghorn/internal/state"
 )
 
 const hostile = `a"} or vector(1) #\`
@@ -81,7 +85,32 @@ func TestTypedFields(t *testing.T) {
 	expect(t, h, `{cluster{groups(first:1,after:"b"){next nodes{name}} topics(search:"ORD"){next nodes{sizeBytes bytesInPerSecond}}}}`,
 		`{"next":"calm","nodes":[{"name":"calm"}]}`, `{"next":null,"nodes":[{"sizeBytes":6442450944,"bytesInPerSecond":null}]}`)
 	expect(t, h, `{cluster{figures(measures:[RECORDS_IN,CONNECTIONS]){value missing}}}`, `{"value":20,"missing":null},{"value":null,"missing":"Brokers do not`)
+	expect(t, h, `{cluster{topic(name:"orders"){readerCount readers(first:1,offset:1)}}}`, `{"readerCount":3,"readers":["calm"]}`)
 	expect(t, h, `{cluster(name:"x"){name}}`, "no cluster named")
+}
+
+func TestWhatWasNotSeenIsNull(t *testing.T) {
+	h, _ := shop(t)
+	expect(t, h, `{cluster{group(name:"invoices"){lag{lost uncommitted}}}}`, `{"lost":0,"uncommitted":0}`)
+
+	for problem, snapshot := range map[string]*cluster.Snapshot{"not allowed": {}, "": nil} {
+		v := &monitor.View{Snapshot: snapshot, Groups: []monitor.Group{{Group: &diagnose.Group{Group: &cluster.Group{Problem: problem}}}}}
+		h = Handler(board.Board{{Source: monitortest.NewSource(v)}}, slog.Default())
+		expect(t, h, `{cluster{groups{nodes{lag{lost uncommitted}}}}}`, `{"lost":null,"uncommitted":null}`)
+	}
+}
+
+func TestFindingsAreFilteredAndPaged(t *testing.T) {
+	open := []finding.Finding{{Severity: finding.Critical, Group: "a"}, {Severity: finding.Warning, Group: "b"}, {Severity: finding.Notice, Group: "c"}}
+	c := &board.Cluster{Source: monitortest.NewSource(&monitor.View{Findings: open})}
+	c.Remember(state.Past{Finding: open[0]}, state.Past{Finding: open[1], Until: time.Unix(60, 0).UTC()})
+	h := Handler(board.Board{c}, slog.Default())
+	expect(t, h, `{cluster{findings(minSeverity:WARNING,offset:1){totalCount nodes{group until}}}}`, `{"totalCount":2,"nodes":[{"group":"b","until":null}]}`)
+	expect(t, h, `{cluster{findings(group:"c"){nodes{group}} pastFindings(first:1){totalCount nodes{group until}}}}`,
+		`{"nodes":[{"group":"c"}]}`, `{"totalCount":2,"nodes":[{"group":"b","until":"1970-01-01T00:01:00Z"}]}`)
+	if got := severe(open, finding.Warning.Rank()); len(got) != 2 {
+		t.Errorf("a subscriber to warnings is told of %v", got)
+	}
 }
 
 func TestANameIsNeverPromQL(t *testing.T) {
@@ -135,6 +164,7 @@ func TestLimits(t *testing.T) {
 		"{" + strings.Repeat("a ", maxTokens) + "}":                                                   "token limit",
 		"{__type(name:\"Query\"){" + strings.Repeat("ofType{", 20) + "name" + strings.Repeat("}", 22): "22 levels deep",
 		"{cluster{groups(first:1000){nodes{partitions(first:1000){end}}}}}":                           "costs more",
+		"{cluster{topics(first:1000){nodes{readers(first:1000)}}}}":                                   "costs more",
 		"{cluster{" + manySeries + "}}":                                                               "costs more",
 		bomb:                                                                                          "costs more",
 		"{cluster{groups(first:1001){totalCount}}}":                                                   "from 0 to 1000",

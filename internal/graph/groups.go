@@ -3,7 +3,6 @@ package graph
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/graph/model"
@@ -13,33 +12,35 @@ import (
 )
 
 func (clusterResolver) Groups(_ context.Context, c *model.Cluster, search, topic *string, least *model.Severity, first int, last *string) (*model.GroupPage, error) {
+	rank := rankOf(least)
 	all := slices.DeleteFunc(slices.Clone(c.View.Groups), func(g monitor.Group) bool {
-		return !matches(g.Name, search) || topic != nil && g.Lag.Topic(*topic) == nil || !severeEnough(finding.Worst(g.Findings), least)
+		return !matches(g.Name, search) || topic != nil && g.Lag.Topic(*topic) == nil || finding.Worst(g.Findings).Rank() < rank
 	})
 	shown, next, err := after(all, func(g monitor.Group) string { return g.Name }, first, last)
 	page := &model.GroupPage{TotalCount: len(all), Next: next}
 	for i := range shown {
-		page.Nodes = append(page.Nodes, groupOf(&shown[i], c.View.DataTime()))
+		page.Nodes = append(page.Nodes, groupOf(&shown[i], c.View))
 	}
 	return page, err
 }
 
 func (clusterResolver) Group(_ context.Context, c *model.Cluster, name string) (*model.Group, error) {
 	if g := c.View.Group(name); g != nil {
-		return new(groupOf(g, c.View.DataTime())), nil
+		return new(groupOf(g, c.View)), nil
 	}
 	return nil, nil
 }
 
 var outlooks = map[lag.Outlook]model.Outlook{lag.KeepingUp: model.OutlookKeepingUp, lag.CatchingUp: model.OutlookCatchingUp, lag.Never: model.OutlookNever}
 
-func groupOf(g *monitor.Group, now time.Time) model.Group {
+func groupOf(g *monitor.Group, v *monitor.View) model.Group {
 	l, p := &g.Lag, &g.Pace
+	seen := v.Snapshot != nil && g.Problem == "" // Prometheus alone shows no partitions
 	out := model.Group{
-		Name: g.Name, Type: unlessZero(string(g.Type)), Protocol: unlessZero(g.Protocol), State: unlessZero(g.State), Problem: unlessZero(g.Problem), Of: g, Now: now,
+		Name: g.Name, Type: unlessZero(string(g.Type)), Protocol: unlessZero(g.Protocol), State: unlessZero(g.State), Problem: unlessZero(g.Problem), Of: g, Now: v.DataTime(),
 		Lag: &model.Lag{
 			Records: maybe(l.Records), Seconds: maybeSeconds(l.Age), Partial: l.Unread > 0, UpperBound: l.Inflated,
-			Uncommitted: l.Uncommitted, Lost: l.Lost, InPerSecond: maybe(l.In), OutPerSecond: maybe(l.Out),
+			Uncommitted: when(l.Uncommitted, seen), Lost: when(l.Lost, seen), InPerSecond: maybe(l.In), OutPerSecond: maybe(l.Out),
 		},
 		Forecast: &model.Forecast{Outlook: unlessZero(outlooks[l.CatchUp.Outlook]), CatchUpSeconds: seconds(l.CatchUp.In), RetentionLeftSeconds: maybeSeconds(l.Expiry.In)},
 		Pace: &model.Pace{

@@ -5,6 +5,7 @@ package exec
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -79,6 +80,8 @@ type SubscriptionResolver interface {
 	Cluster(ctx context.Context, name *string) (<-chan *model.Cluster, error)
 }
 type TopicResolver interface {
+	Readers(ctx context.Context, obj *model.Topic, first int, offset int) ([]string, error)
+
 	Partitions(ctx context.Context, obj *model.Topic, first int, offset int) ([]model.Partition, error)
 }
 
@@ -654,8 +657,10 @@ type Topic {
   sizeBytes: Long
   "How long it keeps records. Null if for ever, too."
   retentionSeconds: Float
-  "The groups that read it."
-  readers: [String!]!
+  "How many groups read it."
+  readerCount: Int!
+  "The groups that read it, by name."
+  readers("At most 1,000." first: Int! = 100, "How many to skip." offset: Int! = 0): [String!]!
   "The client ids that write it, where they export their own metrics."
   writers: [String!]!
   "Its partitions, by number."
@@ -725,9 +730,9 @@ type Lag {
   "True if ` + "`" + `records` + "`" + ` counts offsets that compaction or transaction markers have left empty."
   upperBound: Boolean!
   "The most that can be waiting on partitions without a commit."
-  uncommitted: Long!
+  uncommitted: Long
   "Records that were deleted before it committed them."
-  lost: Long!
+  lost: Long
   "Records written each second to its topics."
   inPerSecond: Float
   "Records that it finishes each second."
@@ -1323,6 +1328,8 @@ func (ec *executionContext) childFields_Topic(ctx context.Context, field graphql
 		return ec.fieldContext_Topic_sizeBytes(ctx, field)
 	case "retentionSeconds":
 		return ec.fieldContext_Topic_retentionSeconds(ctx, field)
+	case "readerCount":
+		return ec.fieldContext_Topic_readerCount(ctx, field)
 	case "readers":
 		return ec.fieldContext_Topic_readers(ctx, field)
 	case "writers":
@@ -1970,6 +1977,28 @@ func (ec *executionContext) field_Subscription_findings_args(ctx context.Context
 }
 
 func (ec *executionContext) field_Topic_partitions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "offset",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["offset"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Topic_readers_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -4584,11 +4613,11 @@ func (ec *executionContext) _Lag_uncommitted(ctx context.Context, field graphql.
 			return obj.Uncommitted, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
-			return ec.marshalNLong2int64(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOLong2ᚖint64(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Lag_uncommitted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -4607,11 +4636,11 @@ func (ec *executionContext) _Lag_lost(ctx context.Context, field graphql.Collect
 			return obj.Lost, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
-			return ec.marshalNLong2int64(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOLong2ᚖint64(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Lag_lost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -6778,6 +6807,29 @@ func (ec *executionContext) fieldContext_Topic_retentionSeconds(_ context.Contex
 	return graphql.NewScalarFieldContext("Topic", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Topic_readerCount(ctx context.Context, field graphql.CollectedField, obj *model.Topic) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Topic_readerCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReaderCount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Topic_readerCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Topic", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Topic_readers(ctx context.Context, field graphql.CollectedField, obj *model.Topic) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6787,7 +6839,8 @@ func (ec *executionContext) _Topic_readers(ctx context.Context, field graphql.Co
 			return ec.fieldContext_Topic_readers(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Readers, nil
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Topic().Readers(ctx, obj, fc.Args["first"].(int), fc.Args["offset"].(int))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
@@ -6797,8 +6850,28 @@ func (ec *executionContext) _Topic_readers(ctx context.Context, field graphql.Co
 		true,
 	)
 }
-func (ec *executionContext) fieldContext_Topic_readers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Topic", field, false, false, "String")
+func (ec *executionContext) fieldContext_Topic_readers(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Topic",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Topic_readers_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Topic_writers(ctx context.Context, field graphql.CollectedField, obj *model.Topic) (ret graphql.Marshaler) {
@@ -8915,12 +8988,12 @@ func (ec *executionContext) _Lag(ctx context.Context, sel ast.SelectionSet, obj 
 			}
 		case "uncommitted":
 			out.Values[i] = ec._Lag_uncommitted(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "lost":
 			out.Values[i] = ec._Lag_lost(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "inPerSecond":
@@ -9726,11 +9799,17 @@ func (ec *executionContext) _Topic(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
-		case "readers":
-			out.Values[i] = ec._Topic_readers(ctx, field, obj)
+		case "readerCount":
+			out.Values[i] = ec._Topic_readerCount(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "readers":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Topic_readers(ctx, field, obj)
+				})
 		case "writers":
 			out.Values[i] = ec._Topic_writers(ctx, field, obj)
 			if out.Values[i] == graphql.Null {

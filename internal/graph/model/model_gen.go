@@ -237,9 +237,9 @@ type Lag struct {
 	// True if `records` counts offsets that compaction or transaction markers have left empty.
 	UpperBound bool `json:"upperBound"`
 	// The most that can be waiting on partitions without a commit.
-	Uncommitted int64 `json:"uncommitted"`
+	Uncommitted *int64 `json:"uncommitted,omitempty"`
 	// Records that were deleted before it committed them.
-	Lost int64 `json:"lost"`
+	Lost *int64 `json:"lost,omitempty"`
 	// Records written each second to its topics.
 	InPerSecond *float64 `json:"inPerSecond,omitempty"`
 	// Records that it finishes each second.
@@ -422,8 +422,8 @@ type Topic struct {
 	SizeBytes *int64 `json:"sizeBytes,omitempty"`
 	// How long it keeps records. Null if for ever, too.
 	RetentionSeconds *float64 `json:"retentionSeconds,omitempty"`
-	// The groups that read it.
-	Readers []string `json:"readers"`
+	// How many groups read it.
+	ReaderCount int `json:"readerCount"`
 	// The client ids that write it, where they export their own metrics.
 	Writers []string       `json:"writers"`
 	Of      *monitor.Topic `json:"-"`
