@@ -133,6 +133,17 @@ func TestPages(t *testing.T) {
 		}
 	})
 
+	t.Run("a name that does not exist offers near ones", func(t *testing.T) {
+		expect(t, h, "/group?name=gruop-00042", "Did you mean: group-00042 Go to")
+		expect(t, h, "/group?name=+GROUP-00042", "Did you mean: group-00042 group-00002 group-00012 group-00022 Go to")
+		expect(t, h, "/topic?name=0017", "Did you mean: topic-0017 Go to")
+		expect(t, h, "/group?name=nobody", "!Did you mean")
+		expect(t, h, "/group?cluster=odd&name=zz", "!Did you mean")
+		if body := get(h, "/group?cluster=odd&name=%3Cscript").Body.String(); !strings.Contains(body, `href="./group?cluster=odd&amp;name=%3Cscript%3E">&lt;script&gt;</a>`) {
+			t.Error("no link to the near name in its own cluster")
+		}
+	})
+
 	t.Run("times are in the reader's zone", func(t *testing.T) {
 		const address = "/?from=1700000000&to=1700003600"
 		for zone, want := range map[string]string{"Asia%2FKolkata": "15 Nov 03:43:20 IST", "Nowhere": "14 Nov 22:13:20 UTC"} {

@@ -51,9 +51,13 @@ type slowHistory struct {
 	history.Querier
 	delay   time.Duration
 	queries atomic.Int64
+	widest  atomic.Bool // some query was for every group
 }
 
-func (s *slowHistory) QueryRange(_ context.Context, _ string, r history.Range) (history.Result, error) {
+func (s *slowHistory) QueryRange(_ context.Context, promQL string, r history.Range) (history.Result, error) {
+	if !strings.Contains(promQL, "group=") {
+		s.widest.Store(true)
+	}
 	s.queries.Add(1)
 	time.Sleep(s.delay)
 	return history.Result{Series: []history.Series{{Points: []history.Point{{Time: r.End, Value: 4242}}}}}, nil
@@ -150,6 +154,17 @@ func TestSlowHistoryDoesNotHoldUpPages(t *testing.T) {
 			time.Sleep(25 * time.Second)
 		}
 	})
+}
+
+func TestTrendsOfAHugeClusterAreAskedByRow(t *testing.T) {
+	for groups, wantWidest := range map[int]bool{30: true, 1001: false} {
+		s, past := newScene("c").show(snapshot(time.Now(), 1, 1, numbered(groups)...)), &slowHistory{}
+		s.Charts.Scraper = past
+		get(Handler(Options{Board: board.Board{s.Cluster}}), "/groups?range=1h")
+		if past.widest.Load() != wantWidest || past.queries.Load() == 0 {
+			t.Errorf("%d groups: %d queries, and one for every group is %t", groups, past.queries.Load(), past.widest.Load())
+		}
+	}
 }
 
 func TestOldDataShowsWithoutANewView(t *testing.T) {

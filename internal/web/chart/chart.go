@@ -124,7 +124,7 @@ func (p *plot) summary() string {
 	return strings.Join(sentences, " ")
 }
 
-// readings is the tooltip's data, as browser/tooltip.ts reads it: for each
+// readings is the tooltip's data, as browser/src/tooltip.ts reads it: for each
 // instant its place, its time and each line's value.
 func (p *plot) readings() string {
 	rows := make(map[int64][]string)

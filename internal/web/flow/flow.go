@@ -81,6 +81,7 @@ func Build(v *monitor.View, links Links) *Map {
 type group struct {
 	*monitor.Group
 	health ui.Health
+	worry  int
 }
 
 type topic struct {
@@ -95,11 +96,12 @@ func worry(h ui.Health) int { return max(h.Tone.Rank()-ui.Unknown.Rank(), 0) }
 func rankGroups(v *monitor.View) (groups []group) {
 	for i := range v.Groups {
 		if g := &v.Groups[i]; len(g.Lag.Topics) > 0 {
-			groups = append(groups, group{g, ui.GroupHealth(v, g)})
+			health := ui.GroupHealth(v, g)
+			groups = append(groups, group{g, health, worry(health)})
 		}
 	}
 	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(worry(b.health)-worry(a.health), cmp.Compare(b.Lag.Out.Value, a.Lag.Out.Value),
+		return cmp.Or(b.worry-a.worry, cmp.Compare(b.Lag.Out.Value, a.Lag.Out.Value),
 			cmp.Compare(b.Lag.Records.Value, a.Lag.Records.Value), cmp.Compare(a.Name, b.Name))
 	})
 	return groups
@@ -115,12 +117,13 @@ func rankTopics(v *monitor.View, groups []group) (topics []topic) {
 				furthest = t
 			}
 		}
-		readers[furthest.Name] = max(readers[furthest.Name], worry(g.health))
+		readers[furthest.Name] = max(readers[furthest.Name], g.worry)
 		read[furthest.Name] = 1
 	}
+	healthOf := ui.TopicHealths(v)
 	for i := range v.Topics {
 		t := &v.Topics[i]
-		health := ui.TopicHealth(v, t)
+		health := healthOf(t)
 		if w := max(worry(health), readers[t.Name]); w > 0 || !t.Internal {
 			topics = append(topics, topic{t, health, w})
 		}

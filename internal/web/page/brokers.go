@@ -38,6 +38,7 @@ type brokersDetail struct {
 	listing  listing
 	leaders  int // in all
 	disks    []diagnose.Disk
+	filling  map[string]ui.Tone // by the subject of a disk's finding
 	figures  []*figure
 }
 
@@ -104,9 +105,13 @@ func brokersVerdict(rows []*brokerRow) (ui.Tone, string) {
 }
 
 func (r *Request) brokers() frame {
-	var d brokersDetail
+	d := brokersDetail{filling: make(map[string]ui.Tone)}
 	for i := range r.View.Findings {
-		if f := &r.View.Findings[i]; f.Group == "" && f.Severity != finding.Notice && f.Topic == "" && len(d.findings) < mostHeadlines {
+		f := &r.View.Findings[i]
+		if f.Code == finding.DiskFilling {
+			d.filling[f.Subject] = ui.Tone(f.Severity)
+		}
+		if f.Group == "" && f.Severity != finding.Notice && f.Topic == "" && len(d.findings) < mostHeadlines {
 			d.findings = append(d.findings, f)
 		}
 	}
@@ -159,12 +164,8 @@ func (r *Request) brokers() frame {
 }
 
 // diskTone is that of a disk's finding, if it has one.
-func (r *Request) diskTone(d diagnose.Disk) ui.Tone {
-	subject := "broker " + strconv.Itoa(int(d.Broker)) + " " + d.Dir
-	if slices.ContainsFunc(r.View.Findings, func(f finding.Finding) bool { return f.Code == finding.DiskFilling && f.Subject == subject }) {
-		return ui.Warning
-	}
-	return ""
+func (b brokersDetail) diskTone(d diagnose.Disk) ui.Tone {
+	return b.filling["broker "+strconv.Itoa(int(d.Broker))+" "+d.Dir]
 }
 
 func diskForecast(d diagnose.Disk) string {

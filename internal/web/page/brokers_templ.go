@@ -221,7 +221,7 @@ func brokersPage(r *Request, d brokersDetail) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = disks(r, d).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = disks(d).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -240,7 +240,7 @@ func brokersPage(r *Request, d brokersDetail) templ.Component {
 	})
 }
 
-func disks(r *Request, d brokersDetail) templ.Component {
+func disks(d brokersDetail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -324,7 +324,7 @@ func disks(r *Request, d brokersDetail) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if disk.Total > 0 && disk.Free >= 0 {
-						used, tone := 1-float64(disk.Free)/float64(disk.Total), r.diskTone(disk)
+						used, tone := 1-float64(disk.Free)/float64(disk.Total), d.diskTone(disk)
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<span class=\"gauge\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

@@ -18,9 +18,9 @@ var pastColumns = []column[state.Past]{
 }
 
 func (r *Request) findings() frame {
-	matches := r.searcher()
+	matches, searching := r.searcher(), r.Query.Has("q")
 	wanted := func(f *finding.Finding) bool {
-		return matches(string(f.Code), ui.FindingHealth(f).Label, string(f.Severity), f.Summary, f.Group, f.Topic, f.Subject)
+		return !searching || matches(string(f.Code), ui.FindingHealth(f).Label, string(f.Severity), f.Summary, f.Group, f.Topic, f.Subject)
 	}
 	var open []*finding.Finding
 	for i := range r.View.Findings {

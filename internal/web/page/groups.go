@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -15,7 +14,11 @@ import (
 	"github.com/foghorn/foghorn/internal/words"
 )
 
-const trendLength = 15 * time.Minute
+const (
+	trendLength = 15 * time.Minute
+	// mostSharedTrends is the most groups whose trends come from Prometheus in one reply.
+	mostSharedTrends = 1000
+)
 
 type groupRow struct {
 	*monitor.Group
@@ -25,7 +28,7 @@ type groupRow struct {
 
 var groupColumns = []column[groupRow]{
 	{title: "Group", key: "name", text: func(g *groupRow) string { return g.Name }},
-	{title: "Health", key: "health", figure: func(g *groupRow) cluster.Maybe[float64] { return severity(g.health) }},
+	{title: "Health", key: "health", figure: (*groupRow).severity},
 	{title: "State", key: "state", class: "wide", text: func(g *groupRow) string { return g.State }},
 	{title: "Lag", key: "lag", class: "num", help: "Records past the committed offsets",
 		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Records) }},
@@ -59,7 +62,7 @@ func (r *Request) groups() frame {
 	if r.Query.Get("show") == "trouble" {
 		all = troubled
 	}
-	slices.SortStableFunc(all, func(a, b *groupRow) int { return cmp.Compare(b.backlog(), a.backlog()) })
+	sortDown(all, (*groupRow).backlog)
 	rows, l := list(r, all, groupColumns, "health")
 	r.addTrends(rows)
 	return frame{title: "Groups", section: "groups", body: groupsPage(r, tabs, rows, l)}
@@ -67,12 +70,14 @@ func (r *Request) groups() frame {
 
 // backlog breaks ties in health. It ignores the sawtooth of a group that keeps
 // up, or rows would change places at every refresh.
-func (g *groupRow) backlog() int64 {
+func (g *groupRow) backlog() cluster.Maybe[float64] {
 	if g.Lag.CatchUp.Outlook == lag.KeepingUp || g.Lag.Age.Known && g.Lag.Age.Value < 30*time.Second {
-		return 0
+		return exactly(0)
 	}
-	return g.Lag.Records.Value
+	return exactly(g.Lag.Records.Value)
 }
+
+func (g *groupRow) severity() cluster.Maybe[float64] { return severity(g.health) }
 
 func topicsOf(g *monitor.Group) (names []string) {
 	for i := range g.Lag.Topics {
@@ -83,10 +88,10 @@ func topicsOf(g *monitor.Group) (names []string) {
 	return names
 }
 
-// addTrends asks the embedded store for just these rows, and a remote one once for all groups.
+// addTrends asks for just these rows, unless one query for all groups is the lighter load on a Prometheus.
 func (r *Request) addTrends(rows []*groupRow) {
 	w := r.last(min(max(r.historyLength(trendLength), shortestAuto), trendLength), "trend")
-	if r.Cluster.Charts.Store != nil {
+	if r.Cluster.Charts.Store != nil || len(r.View.Groups) > mostSharedTrends {
 		for _, row := range rows {
 			f := r.spark(line("Lag", dialect.Lag, dialect.Key{Group: row.Name}), w)
 			f.floor = lagFloor(row.Group)

@@ -63,7 +63,7 @@ func (r *Request) tabTitle(f frame) string {
 	return title
 }
 
-// liveAttributes are what browser/live.ts needs to keep a page up to date.
+// liveAttributes are what browser/src/live.ts needs to keep a page up to date.
 func (r *Request) liveAttributes() templ.OrderedAttributes {
 	attributes := templ.OrderedAttributes{{Key: "data-zone", Value: r.Zone.String()}, {Key: "data-assets", Value: r.Assets}}
 	if r.Path != "demo" { // the answer to a form cannot be asked for again

@@ -37,17 +37,40 @@ func exactly[N ~int | ~int32 | ~int64](n N) cluster.Maybe[float64] {
 
 func severity(h ui.Health) cluster.Maybe[float64] { return cluster.Some(float64(h.Tone.Rank())) }
 
-func (c *column[T]) compare(a, b *T, direction int) int {
-	if c.text != nil {
-		return direction * cmp.Compare(c.text(a), c.text(b))
+// sort orders rows by the column, or the other way if direction is -1. Ties keep
+// their order. Each row's value is worked out once, since there may be tens of thousands.
+func (c *column[T]) sort(rows []*T, direction int) {
+	type entry struct {
+		row    *T
+		place  int
+		text   string
+		figure cluster.Maybe[float64]
 	}
-	switch x, y := c.figure(a), c.figure(b); {
-	case x.Known == y.Known:
-		return direction * cmp.Compare(y.Value, x.Value)
-	case x.Known:
-		return -1
+	entries := make([]entry, len(rows))
+	for i, row := range rows {
+		if entries[i] = (entry{row: row, place: i}); c.text != nil {
+			entries[i].text = c.text(row)
+		} else {
+			entries[i].figure = c.figure(row)
+		}
 	}
-	return 1
+	slices.SortFunc(entries, func(a, b entry) int {
+		switch {
+		case a.figure.Known == b.figure.Known:
+			return cmp.Or(direction*cmp.Compare(a.text, b.text), direction*cmp.Compare(b.figure.Value, a.figure.Value), a.place-b.place)
+		case a.figure.Known:
+			return -1
+		}
+		return 1
+	})
+	for i := range entries {
+		rows[i] = entries[i].row
+	}
+}
+
+// sortDown orders rows by a figure, largest first. Ties keep their order.
+func sortDown[T any](rows []*T, figure func(*T) cluster.Maybe[float64]) {
+	(&column[T]{figure: figure}).sort(rows, 1)
 }
 
 // A listing is one page of a table, apart from its rows.
@@ -93,7 +116,7 @@ func list[T any](r *Request, rows []*T, columns []column[T], usual string) ([]*T
 			if h.order = "descending"; reversed == (c.text == nil) {
 				h.order = "ascending"
 			}
-			slices.SortStableFunc(rows, func(a, b *T) int { return c.compare(a, b, direction) })
+			c.sort(rows, direction)
 		}
 		headings = append(headings, h)
 	}

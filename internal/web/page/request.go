@@ -11,14 +11,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/foghorn/foghorn/internal/board"
-	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/web/queries"
 	"github.com/foghorn/foghorn/internal/web/ui"
@@ -54,24 +51,6 @@ type frame struct {
 	ranged  bool   // it has charts
 	status  int
 	body    templ.Component
-}
-
-var (
-	everywhere = []string{"cluster", "theme", "range", "from", "to"}
-	listed     = []string{"q", "show", "sort", "page"}
-	known      = slices.Concat(everywhere, listed, []string{"name", "batch", "limit", "record"})
-)
-
-// State keeps the parameters that pages use, so that equal pages have equal addresses.
-func State(query url.Values) url.Values {
-	state := make(url.Values)
-	for _, key := range known {
-		// Kafka allows a group whose name is empty.
-		if value := query.Get(key); value != "" || key == "name" && query.Has(key) {
-			state.Set(key, value)
-		}
-	}
-	return state
 }
 
 // Render returns a page and its HTTP status.
@@ -117,18 +96,7 @@ func (r *Request) frame() frame {
 }
 
 func (r *Request) refuse(status int, title, why string) frame {
-	return frame{title: title, section: "none", status: status, body: refusal(r, why)}
-}
-
-// absent is the page of a group or topic that the view lacks. It stays live, in case that appears.
-func (r *Request) absent(noun string) frame {
-	name := r.Query.Get("name")
-	f := frame{title: "No such " + noun, section: noun + "s", status: http.StatusNotFound,
-		body: refusal(r, fmt.Sprintf("Foghorn sees no %s named %s. It may have been deleted, or be hidden by a filter or a missing right.", noun, words.Code(name)))}
-	if why := r.unseen(); why != "" {
-		f.title, f.status, f.body = name, http.StatusOK, refusal(r, why)
-	}
-	return f
+	return frame{title: title, section: "none", status: status, body: refusal(r, why, nil)}
 }
 
 // unseen says why an empty list does not mean an empty cluster, if it does not.
@@ -143,49 +111,6 @@ func (r *Request) unseen() string {
 	}
 	return ""
 }
-
-// to returns the relative address of a path.
-func (r *Request) to(path string, query url.Values) string {
-	address := cmp.Or(strings.Repeat("../", strings.Count(r.Path, "/")), "./") + path
-	if len(query) > 0 {
-		address += "?" + query.Encode()
-	}
-	return address
-}
-
-// link returns the address of another page, with the same cluster, theme and range.
-func (r *Request) link(path string, pairs ...string) string {
-	query := make(url.Values)
-	for _, key := range everywhere {
-		query[key] = r.Query[key]
-	}
-	return r.to(path, set(query, pairs))
-}
-
-// with returns this page's address, with some parameters changed.
-func (r *Request) with(pairs ...string) string {
-	return r.to((&url.URL{Path: r.Path}).EscapedPath(), set(maps.Clone(r.Query), pairs))
-}
-
-func set(query url.Values, pairs []string) url.Values {
-	for pair := range slices.Chunk(pairs, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	return State(query)
-}
-
-func (r *Request) groupLink(name string) string { return r.link("group", "name", name) }
-func (r *Request) topicLink(name string) string { return r.link("topic", "name", name) }
-
-// findingLink returns the page that explains a finding.
-func (r *Request) findingLink(f *finding.Finding) string {
-	if f.Group != "" {
-		return r.groupLink(f.Group)
-	}
-	return r.link("findings", "q", string(f.Code))
-}
-
-func (r *Request) asset(name string) string { return r.to("assets/"+name, url.Values{"v": {r.Assets}}) }
 
 func (r *Request) ago(t time.Time) string {
 	return words.Duration(max(r.Now.Sub(t), time.Second).Round(time.Second))

@@ -144,8 +144,13 @@ func (r *Request) historySource() source {
 }
 
 // missingRights are the findings that name one.
-func (r *Request) missingRights() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(r.View.Findings), func(f finding.Finding) bool { return f.Code != finding.LimitedAccess })
+func (r *Request) missingRights() (rights []*finding.Finding) {
+	for i := range r.View.Findings {
+		if f := &r.View.Findings[i]; f.Code == finding.LimitedAccess {
+			rights = append(rights, f)
+		}
+	}
+	return rights
 }
 
 // measures returns the totals that are known, and those that are not by what they need.

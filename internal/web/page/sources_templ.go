@@ -85,7 +85,7 @@ func sourcesPage(r *Request) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, f := range r.missingRights() {
-			templ_7745c5c3_Err = findingCard(r, &f, true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = findingCard(r, f, true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

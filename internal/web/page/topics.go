@@ -35,13 +35,14 @@ var topicColumns = []column[topicRow]{
 
 func (r *Request) topics() frame {
 	matches := r.searcher()
+	healthOf := ui.TopicHealths(r.View)
 	var all, troubled, internal []*topicRow
 	for i := range r.View.Topics {
 		t := &r.View.Topics[i]
 		if !matches(t.Name) {
 			continue
 		}
-		row := &topicRow{t, ui.TopicHealth(r.View, t)}
+		row := &topicRow{t, healthOf(t)}
 		if row.health.Tone.Troubled() {
 			troubled = append(troubled, row)
 		}
@@ -121,9 +122,9 @@ func (r *Request) topic() frame {
 	v := r.View
 	t := v.Topic(r.Query.Get("name"))
 	if t == nil {
-		return r.absent("topic")
+		return absent(r, "topic", v.Topics, func(t monitor.Topic) string { return t.Name })
 	}
-	d := topicDetail{topicRow: topicRow{t, ui.TopicHealth(v, t)}}
+	d := topicDetail{topicRow: topicRow{t, ui.TopicHealths(v)(t)}}
 	for i := range v.Findings {
 		if f := &v.Findings[i]; f.Group == "" && (f.Topic == t.Name || f.Facts.Topic == t.Name) {
 			d.findings = append(d.findings, f)
@@ -133,9 +134,8 @@ func (r *Request) topic() frame {
 		g := v.Group(name)
 		d.readers = append(d.readers, &groupRow{Group: g, health: ui.GroupHealth(v, g)})
 	}
-	slices.SortStableFunc(d.readers, func(a, b *groupRow) int {
-		return cmp.Or(b.health.Tone.Rank()-a.health.Tone.Rank(), cmp.Compare(b.backlog(), a.backlog()))
-	})
+	sortDown(d.readers, (*groupRow).backlog)
+	sortDown(d.readers, (*groupRow).severity)
 	d.writers = slices.SortedStableFunc(slices.Values(t.Writers), func(a, b monitor.Writer) int { return cmp.Compare(b.Rate, a.Rate) })
 	d.readers, d.writers = d.readers[:min(len(d.readers), mostClients)], d.writers[:min(len(d.writers), mostClients)]
 

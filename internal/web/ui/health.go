@@ -38,10 +38,12 @@ type Health struct {
 
 var outOfDate = Health{Unknown, "Out of date"}
 
+// codeWords spells a code as words. A pair that changes nothing keeps its hyphen.
+var codeWords = strings.NewReplacer("min-isr", "min ISR", "-replicated", "-replicated", "-", " ")
+
 // FindingHealth names a finding after its code.
 func FindingHealth(f *finding.Finding) Health {
-	label := strings.NewReplacer("min-isr", "min ISR", "-replicated", "-replicated", "-", " ").Replace(string(f.Code))
-	return Health{Tone(f.Severity), Capital(label)}
+	return Health{Tone(f.Severity), Capital(codeWords.Replace(string(f.Code)))}
 }
 
 // GroupHealth is a group's worst finding. A group that could not be judged is not fine.
@@ -63,29 +65,33 @@ func GroupHealth(v *monitor.View, g *monitor.Group) Health {
 	return Health{Fine, "Fine"}
 }
 
-// TopicHealth is that of a topic's worst partition, or its own finding.
-func TopicHealth(v *monitor.View, t *monitor.Topic) Health {
-	worst := Health{Fine, "Fine"}
-	if v.Problem != "" {
-		return outOfDate
-	} else if len(t.Partitions) == 0 {
-		return Health{Unknown, "Not checked"}
-	}
-	for i := range t.Partitions {
-		if h := PartitionHealth(v, t, i); h.Tone.Rank() > worst.Tone.Rank() {
-			worst = h
+// TopicHealths returns a function that gives the health of a view's topic: that
+// of its worst partition, or its own finding.
+func TopicHealths(v *monitor.View) func(*monitor.Topic) Health {
+	found := make(map[string]*finding.Finding)
+	for i := range v.Findings {
+		if f := &v.Findings[i]; f.Group == "" && f.Severity != finding.Notice && found[f.Topic] == nil {
+			found[f.Topic] = f
 		}
 	}
-	if worst.Tone.Troubled() {
-		return worst
-	}
-	// Only a reader can be held back by a finding about the topic.
-	for i := 0; i < len(v.Findings) && len(t.Readers) > 0 && v.Findings[i].Severity != finding.Notice; i++ {
-		if f := &v.Findings[i]; f.Group == "" && f.Topic == t.Name {
+	return func(t *monitor.Topic) Health {
+		if v.Problem != "" {
+			return outOfDate
+		} else if len(t.Partitions) == 0 {
+			return Health{Unknown, "Not checked"}
+		}
+		worst := Health{Fine, "Fine"}
+		for i := range t.Partitions {
+			if h := PartitionHealth(v, t, i); h.Tone.Rank() > worst.Tone.Rank() {
+				worst = h
+			}
+		}
+		// Only a reader can be held back by a finding about the topic.
+		if f := found[t.Name]; f != nil && len(t.Readers) > 0 && !worst.Tone.Troubled() {
 			return FindingHealth(f)
 		}
+		return worst
 	}
-	return worst
 }
 
 // PartitionHealth says whether a partition has a leader and all its replicas.
