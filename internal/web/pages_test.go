@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/board"
+	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/state"
 )
 
@@ -160,6 +161,14 @@ func TestPages(t *testing.T) {
 		}
 		expect(t, h, "/group?name=group-00001", "!burst")
 	})
+}
+
+func TestATopicsFindingShowsOnlyWhereItHasReaders(t *testing.T) {
+	s := newScene("c").show(snapshot(time.Now(), 2, 1, "g"))
+	for _, topic := range s.view.Topics {
+		s.view.Findings = append(s.view.Findings, finding.Finding{Code: finding.OpenTransaction, Severity: finding.Warning, Topic: topic.Name})
+	}
+	expect(t, Handler(Options{Board: board.Board{s.Cluster}}), "/topics", "topic-0000 warning: Open transaction", "topic-0001 Fine")
 }
 
 func TestWhatIf(t *testing.T) {
