@@ -33,6 +33,8 @@ type Snapshot struct {
 	GroupsPartial bool
 	// GroupsFiltered says that the filter on groups left some out.
 	GroupsFiltered bool
+	// ShedTopics and ShedGroups name, in order, what is past the limits of one instance.
+	ShedTopics, ShedGroups []string
 
 	Denials []Denial
 }

@@ -104,7 +104,7 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 		case g.Problem != "" || g.Lag.Unread > 0:
 			unseen = append(unseen, g.Name)
 			continue
-		case p.Source == pace.Replaying:
+		case !g.UpToDate(&c.Log):
 			unjudged = append(unjudged, g.Name)
 			continue
 		case g.Filtered || c.TopicsFiltered && len(g.Lag.Topics) == 0:
@@ -176,7 +176,9 @@ func (c *Cluster) checkLog(cs *checks, now time.Time) {
 	if !log.Since.IsZero() {
 		extent = "the last " + words.Duration(now.Sub(log.Since)) + " of " + topic
 	}
+	shed, _ := log.Count(func(p offsetlog.PartitionCoverage) bool { return p.Shed })
 	switch {
+	case shed > 0: // a finding says so
 	case replayed < needed:
 		cs.unchecked("Recent history in %d of %s of %s.", needed-replayed, words.Count(needed, "partition"), topic)
 	case current < needed:

@@ -51,7 +51,7 @@ func (c *Cluster) Judge(now time.Time) []finding.Finding {
 			findings = append(findings, *f)
 		}
 	}
-	findings = append(findings, c.limitedAccess()...)
+	findings = slices.Concat(findings, c.limitedAccess(), c.overloaded())
 	for i := range findings {
 		findings[i].Cluster = c.Name
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/lag"
+	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/pace"
 	"github.com/foghorn/foghorn/internal/words"
 )
@@ -22,6 +23,12 @@ type Group struct {
 	Lag      lag.Group
 	Pace     pace.Report
 	PollGap  PollGap
+}
+
+// UpToDate reports whether its pace has been read up to the sample. Old events
+// beside a new sample would look like a stall or a hang.
+func (g *Group) UpToDate(log *offsetlog.Coverage) bool {
+	return g.Pace.Source == pace.Sampling || g.Pace.Source != pace.Replaying && !log.Of(g.Name).Lagging()
 }
 
 // judge holds one group and the instant at which it is judged.

@@ -39,6 +39,7 @@ const (
 	UnderReplicated   Code = "under-replicated"
 	DiskFilling       Code = "disk-filling"
 	LimitedAccess     Code = "limited-access"
+	Overloaded        Code = "overloaded"
 )
 
 // Findings that only logs and settings files give.
@@ -55,7 +56,7 @@ const (
 var Codes = []Code{
 	EvictionLoop, HandlerHung, RestartLoop, BrokerUnreachable, PartitionOffline, UnderMinISR, RecordsLost,
 	Evicted, NearPollLimit, LatentOverrun, PartitionStalled, NoConsumers, FallingBehind, LagExceeded,
-	RebalanceStuck, RebalanceStorm, RetentionRisk, OpenTransaction, UnderReplicated, DiskFilling,
+	RebalanceStuck, RebalanceStorm, RetentionRisk, OpenTransaction, UnderReplicated, DiskFilling, Overloaded,
 	Rewound, Abandoned, LimitedAccess,
 }
 

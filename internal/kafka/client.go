@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ type Options struct {
 	// Topics and Groups say what to watch. They apply before anything about a
 	// topic or group is fetched. Nil means all.
 	Topics, Groups func(name string) bool
+	Limits         Limits // zero for DefaultLimits
 }
 
 // A Client samples one cluster. Only Request is safe for concurrent use.
@@ -41,7 +43,9 @@ type Client struct {
 
 	last    *cluster.Snapshot
 	failing map[int32]bool // brokers that did not answer last time
+	sizes   map[string]int // commits by group, while there are too many
 	slow    slowFacts
+	budget  budget
 
 	mu       sync.Mutex
 	versions map[int32]*kversion.Versions
@@ -52,6 +56,7 @@ func New(opts Options) (*Client, error) {
 	if opts.Dial == nil {
 		opts.Dial = (&net.Dialer{Timeout: brokerTimeout}).DialContext
 	}
+	opts.Limits = cmp.Or(opts.Limits, DefaultLimits)
 	// Later versions of these two name topics by id alone.
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(int16(kmsg.OffsetFetch), 9)
@@ -64,7 +69,7 @@ func New(opts Options) (*Client, error) {
 		kgo.DisableClientMetrics(),
 		kgo.Dialer(opts.Login.dialer(opts.Dial)),
 		kgo.RequestRetries(2),
-		kgo.RequestTimeoutOverhead(brokerTimeout),
+		kgo.RequestTimeoutOverhead(30 * time.Second), // each step has a deadline of its own
 		kgo.ConnIdleTimeout(5 * time.Minute),
 		kgo.BrokerMaxReadBytes(512 << 20),
 	}
@@ -127,6 +132,9 @@ type round struct {
 
 	mu       sync.Mutex // guards Snapshot's denials and failures
 	failures map[int32]error
+
+	listed    int // groups, once they have been listed
+	nextSizes map[string]int
 }
 
 // each runs one step on every broker at once, each under its own deadline. A
@@ -159,11 +167,8 @@ func (r *round) patience(broker int32) time.Duration {
 	if r.failing[broker] {
 		return brokerTimeout / 2
 	}
-	// A broker with very many groups takes longer to describe them.
-	if r.last != nil {
-		return brokerTimeout + time.Duration(len(r.last.Groups))*time.Millisecond/2
-	}
-	return brokerTimeout + time.Duration(len(r.Topics))*time.Millisecond*4
+	// A broker with very many groups or topics takes longer to tell of them.
+	return brokerTimeout + time.Duration(r.listed+len(r.Topics))*time.Millisecond/2
 }
 
 // deny notes something that the login may not see.
@@ -182,20 +187,18 @@ func (r *round) deny(right, hides string, names ...string) {
 // Sample reads the cluster. It fails only if no broker can be reached; whatever
 // else could not be read is marked in the snapshot.
 func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
-	r := &round{Client: c, Snapshot: &cluster.Snapshot{}, failures: make(map[int32]error)}
+	r := &round{Client: c, Snapshot: &cluster.Snapshot{}, failures: make(map[int32]error), nextSizes: make(map[string]int)}
+	c.budget.begin()
 	if err := r.readMetadata(ctx); err != nil {
 		return nil, err
 	}
 	// The order matters. A start read after a commit could pass it, and seem a
 	// loss; an end read before a commit could fall short of it, and hide lag.
-	r.each(ctx, r.readStarts)
-	for id := range c.failing {
-		if r.failures[id] == nil {
-			delete(c.failing, id)
-		}
-	}
+	r.readStarts(ctx)
 	r.readGroups(ctx)
+	c.budget.need(r.Snapshot)
 	r.readEnds(ctx)
+	r.readStables(ctx)
 	r.Time = time.Now()
 	r.readSlowFacts(ctx)
 	if err := ctx.Err(); err != nil {
@@ -214,7 +217,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	if len(c.failing) == len(r.Brokers) {
 		return nil, c.explainAdvertised(r.Brokers)
 	}
-	c.last = r.Snapshot
+	c.last, c.sizes = r.Snapshot, r.nextSizes
 	return r.Snapshot, nil
 }
 

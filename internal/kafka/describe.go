@@ -35,7 +35,7 @@ func (r *round) describe(ctx context.Context, broker int32, groups groupSet) err
 		slices.SortFunc(g.Members, func(a, b cluster.Member) int { return cmp.Compare(a.ID, b.ID) })
 		for i := range g.Members {
 			m := &g.Members[i]
-			if r.opts.Topics != nil {
+			if r.opts.Topics != nil || len(r.ShedTopics) > 0 {
 				assigned := len(m.Assigned)
 				m.Assigned = slices.DeleteFunc(m.Assigned, func(tp cluster.TopicPartition) bool { return r.Topic(tp.Topic) == nil })
 				g.Filtered = g.Filtered || len(m.Assigned) < assigned

@@ -30,30 +30,41 @@ func (s groupSet) names(wanted func(*cluster.Group) bool) (names []string) {
 // readGroups asks each broker about the groups that it lists. Those are the
 // ones that it coordinates, so no coordinator has to be looked up.
 func (r *round) readGroups(ctx context.Context) {
-	listed := 0
+	sets, complete := make(map[int32]groupSet), 0
 	r.each(ctx, func(ctx context.Context, broker int32) error {
-		groups, complete, err := r.listGroups(ctx, broker)
-		if err == nil {
-			err = r.describe(ctx, broker, groups)
-		}
-		if err == nil {
-			err = r.readOffsets(ctx, broker, groups)
-		}
+		groups, whole, err := r.listGroups(ctx, broker)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if complete {
-			listed++
+		if sets[broker] = groups; whole {
+			complete++
 		}
+		return err
+	})
+	r.shedGroups(sets)
+	for broker, groups := range sets {
+		if r.listed += len(groups); r.failures[broker] == nil {
+			delete(r.failing, broker)
+		}
+	}
+
+	r.each(ctx, func(ctx context.Context, broker int32) error {
+		if err := r.describe(ctx, broker, sets[broker]); err != nil {
+			return err
+		}
+		return r.readOffsets(ctx, broker, sets[broker])
+	})
+	r.shedGroups(sets)
+	r.Groups = make([]cluster.Group, 0, r.listed)
+	for broker, groups := range sets {
 		for _, g := range groups {
-			if err != nil {
+			if r.failures[broker] != nil {
 				g.Problem = "its coordinator did not answer"
 			}
 			if g.State != "Dead" { // deleted since it was listed
 				r.Groups = append(r.Groups, *g)
 			}
 		}
-		return err
-	})
+	}
 
 	// While a group moves, two brokers may list it, and only one knows it.
 	slices.SortFunc(r.Groups, func(a, b cluster.Group) int {
@@ -62,7 +73,7 @@ func (r *round) readGroups(ctx context.Context) {
 	r.Groups = slices.CompactFunc(r.Groups, func(a, b cluster.Group) bool { return a.Name == b.Name })
 
 	leaderless := r.OffsetsLog != nil && slices.ContainsFunc(r.OffsetsLog.Partitions, func(p cluster.Partition) bool { return p.Offline() })
-	r.GroupsPartial = listed < len(r.Brokers) || leaderless
+	r.GroupsPartial = complete < len(r.Brokers) || leaderless
 	r.keepUnlisted()
 }
 
@@ -76,7 +87,7 @@ func (r *round) keepUnlisted() {
 	for i := range r.last.Groups {
 		g := &r.last.Groups[i]
 		// A group that is moving between coordinators is listed by neither.
-		if r.Group(g.Name) == nil && (r.GroupsPartial || g.Problem == "" && r.moved(g)) {
+		if _, shed := slices.BinarySearch(r.ShedGroups, g.Name); !shed && r.Group(g.Name) == nil && (r.GroupsPartial || g.Problem == "" && r.moved(g)) {
 			kept = append(kept, cluster.Group{Name: g.Name, Type: g.Type, Protocol: g.Protocol, Coordinator: cluster.Unknown, Problem: "its coordinator did not answer"})
 		}
 	}

@@ -41,7 +41,7 @@ func (r *round) denyCluster() {
 
 func (r *round) readSlowFacts(ctx context.Context) {
 	s := &r.slow
-	if r.Time.Sub(s.disksAt) >= disksEvery {
+	if r.Time.Sub(s.disksAt) >= disksEvery && r.budget.allows(disks) {
 		s.disksAt, s.disksDenied = r.Time, false
 		s.disks, s.sizes = make(map[int32][]cluster.Disk), make(map[string][]int64)
 		r.each(ctx, r.readDisks)
@@ -58,6 +58,9 @@ func (r *round) readSlowFacts(ctx context.Context) {
 	for i := range r.Topics {
 		t := &r.Topics[i]
 		known := s.configs[t.Name]
+		if known.id != t.ID {
+			continue // made anew, and not yet read
+		}
 		if t.Config = known.config; known.denied && !t.Internal {
 			denied = append(denied, t.Name)
 		}
@@ -124,7 +127,7 @@ func (r *round) readConfigs(ctx context.Context) {
 		}
 	}
 	i := slices.IndexFunc(r.Brokers, func(b cluster.Broker) bool { return r.failures[b.ID] == nil })
-	if len(req.Resources) == 0 || i < 0 {
+	if len(req.Resources) == 0 || i < 0 || !r.budget.allows(configs) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.patience(r.Brokers[i].ID))

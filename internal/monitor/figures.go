@@ -119,9 +119,10 @@ func (v *View) total(measure dialect.Measure) (total cluster.Maybe[float64], par
 				s.add(l.Out.Value, l.Out.Known)
 			}
 		}
-		partial = partial || v.Snapshot.GroupsPartial
+		partial = partial || v.Snapshot.GroupsPartial || len(v.Snapshot.ShedGroups) > 0
 	default:
 		return total, false, false
 	}
+	partial = partial || measure != dialect.Brokers && len(v.Snapshot.ShedTopics) > 0
 	return cluster.Maybe[float64]{Value: s.value, Known: s.known > 0 || s.unknown == 0}, partial || s.unknown > 0, true
 }

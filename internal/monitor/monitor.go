@@ -167,10 +167,9 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 		return true
 	}
 	m.reader.Update(ctx, snapshot)
-	// Two rounds keep a refresh within ten requests to each broker.
 	for range 2 {
-		if !m.dateRecords(ctx) {
-			break
+		if questions := m.questions(); len(questions) > 0 && m.client.MayAskForStamps() {
+			m.dateRecords(ctx, questions)
 		}
 	}
 	m.judge(began)
@@ -185,21 +184,19 @@ func (m *Monitor) judge(began time.Time) {
 	m.publish(v, began)
 }
 
-// dateRecords asks one round of questions about the age of unread records. It
-// reports whether there were any.
-func (m *Monitor) dateRecords(ctx context.Context) bool {
+// questions returns what the brokers could say next about the age of unread records.
+func (m *Monitor) questions() map[cluster.TopicPartition]time.Time {
 	m.mu.Lock()
-	questions := m.state.book.Questions()
-	m.mu.Unlock()
-	if len(questions) == 0 {
-		return false
-	}
+	defer m.mu.Unlock()
+	return m.state.book.Questions()
+}
+
+func (m *Monitor) dateRecords(ctx context.Context, questions map[cluster.TopicPartition]time.Time) {
 	stamps := m.client.Stamps(ctx, questions)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.state.book.Answer(questions, stamps)
 	m.state.Measure()
-	return true
 }
 
 // settle dates the backlog and waits for the replay, until both are done or the deadline.
@@ -210,7 +207,8 @@ func (m *Monitor) settle(ctx context.Context, deadline time.Time, progress func(
 		if progress != nil {
 			progress(coverage)
 		}
-		if rounds < mostRounds && m.dateRecords(ctx) {
+		if questions := m.questions(); rounds < mostRounds && len(questions) > 0 {
+			m.dateRecords(ctx, questions)
 			rounds++
 			continue
 		}

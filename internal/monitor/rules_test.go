@@ -20,6 +20,7 @@ type script struct {
 	now      time.Time
 	skew     time.Duration // how far the broker's clock is behind
 	settings cluster.GroupSettings
+	log      offsetlog.PartitionCoverage
 
 	limit      time.Duration
 	clientID   string
@@ -32,7 +33,7 @@ type script struct {
 }
 
 func newScript(t *testing.T) *script {
-	s := &script{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), limit: 5 * time.Minute, clientID: "consumer-g-1"}
+	s := &script{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), limit: 5 * time.Minute, clientID: "consumer-g-1", log: logRead.Partitions[0]}
 	s.restart()
 	s.roster("m0")
 	s.commit(0, 0)
@@ -86,7 +87,7 @@ func (s *script) wait(d time.Duration, steps ...func()) {
 			s.edit(snapshot)
 		}
 		s.state.Observe(snapshot)
-		s.view = s.state.Judge(offsetlog.Coverage{Partitions: logRead.Partitions, Skew: s.skew})
+		s.view = s.state.Judge(offsetlog.Coverage{Partitions: []offsetlog.PartitionCoverage{s.log}, Skew: s.skew})
 	}
 }
 

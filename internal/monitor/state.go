@@ -8,6 +8,7 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/diagnose"
 	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/kafka"
 	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/pace"
@@ -76,7 +77,12 @@ func (s *State) group(name string) *groupState {
 
 // Apply takes a recent event from the offsets topic.
 func (s *State) Apply(e *cluster.Event) {
-	if g := s.group(e.Group); g != nil {
+	g := s.groups[e.Group]
+	// History can name any number of groups that have gone. A snapshot brings in those that matter.
+	if g == nil && len(s.groups) < kafka.DefaultLimits.Groups {
+		g = s.group(e.Group)
+	}
+	if g != nil {
 		g.tracker.Apply(e)
 	}
 }
@@ -188,7 +194,7 @@ func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace
 	read, heard := log.Of(name), g.tracker.Heard()
 	waited := s.snapshot.Time.Sub(s.started) >= logPatience
 	switch {
-	case log.Problem != "", !heard && !read.Replayed && waited:
+	case log.Problem != "", read.Shed, !heard && !read.Replayed && waited:
 		return pace.Sampling
 	case !read.Replayed:
 		return pace.Replaying
@@ -211,7 +217,7 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	v.addMetrics(s.metrics)
 	gaps := pollGaps(s.metrics, snapshot)
 	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
-	whole.TopicsFiltered = s.cluster.Kafka.Topics != nil
+	whole.TopicsFiltered = s.cluster.Kafka.Topics != nil || len(snapshot.ShedTopics) > 0
 	whole.Unmatched = slices.DeleteFunc(slices.Clone(s.cluster.Stated), func(name string) bool { return s.groups[name] != nil || !s.cluster.watches(name) })
 	for i := range snapshot.Groups {
 		seen := &snapshot.Groups[i]
@@ -258,7 +264,7 @@ func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Co
 		Backlog: func(tp cluster.TopicPartition) pace.Backlog { return s.backlog(g, tp) },
 	})
 	// What cannot be seen has not cleared.
-	if seen.Problem == "" && judged.Pace.Source != pace.Replaying && (g.lag.Unread == 0 || len(g.findings) == 0) {
+	if seen.Problem == "" && judged.UpToDate(log) && (g.lag.Unread == 0 || len(g.findings) == 0) {
 		g.findings = keepSince(s.carryOver(g, judged, judged.Judge(now, s.skew, g.findings)), g.findings, now)
 		slices.SortFunc(g.findings, finding.Compare)
 	}

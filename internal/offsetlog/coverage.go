@@ -34,7 +34,11 @@ type PartitionCoverage struct {
 	Replayed bool // recent history has been read to its end once
 	Recalled bool // and so has whatever was needed of the older records
 	Current  bool // new records are being read as they come
+	Shed     bool // it is written faster than it can be read, and has been set aside
 }
+
+// Lagging reports whether what has been read of the partition is older than a sample.
+func (p PartitionCoverage) Lagging() bool { return p.Replayed && !p.Current }
 
 // Of returns the coverage of the partition that holds a group.
 func (c *Coverage) Of(group string) PartitionCoverage {
@@ -59,7 +63,7 @@ func (c *Coverage) Count(test func(PartitionCoverage) bool) (passed, needed int)
 
 // Complete reports whether there is nothing left to wait for.
 func (c *Coverage) Complete() bool {
-	done, needed := c.Count(func(p PartitionCoverage) bool { return p.Recalled })
+	done, needed := c.Count(func(p PartitionCoverage) bool { return p.Recalled || p.Shed })
 	return c.Problem != "" || len(c.Partitions) > 0 && done == needed
 }
 
@@ -69,12 +73,15 @@ func (r *Reader) Coverage(now time.Time) Coverage {
 	defer r.mu.Unlock()
 	c := Coverage{Problem: r.problem, Denied: r.denied, Bytes: r.bytes, Skew: r.skew.value()}
 	for _, p := range r.partitions {
-		caughtUp := p.recent.next >= p.end || now.Sub(p.newest)-c.Skew < staleAfter
+		if p.shed() {
+			c.Partitions = append(c.Partitions, PartitionCoverage{Needed: true, Shed: true})
+			continue
+		}
 		c.Partitions = append(c.Partitions, PartitionCoverage{
 			Needed:   p.needed,
 			Replayed: p.replayed,
 			Recalled: p.replayed && p.recalled,
-			Current:  p.replayed && caughtUp && now.Sub(p.fetched) < staleAfter,
+			Current:  p.current(now, c.Skew),
 		})
 		if !p.placed {
 			continue

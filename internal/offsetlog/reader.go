@@ -82,6 +82,13 @@ type partition struct {
 	replayed, recalled bool
 	fetched            time.Time // when a fetch last succeeded
 	newest             time.Time // the last record's own time
+	shedding
+}
+
+// current reports whether new records are being read as they come.
+func (p *partition) current(now time.Time, skew time.Duration) bool {
+	caughtUp := p.recent.next >= p.end || now.Sub(p.newest)-skew < staleAfter
+	return p.replayed && caughtUp && now.Sub(p.fetched) < staleAfter
 }
 
 type cursor struct {
@@ -120,8 +127,9 @@ func (r *Reader) Update(ctx context.Context, s *cluster.Snapshot) {
 		r.partitions = r.newPartitions(len(topic.Partitions))
 	}
 	for i, p := range r.partitions {
-		p.leader = topic.Partitions[i].Leader
-		if p.needed && p.leader >= 0 && !r.workers[p.leader] {
+		p = r.review(p, s.Time)
+		r.partitions[i], p.leader = p, topic.Partitions[i].Leader
+		if p.needed && !p.shed() && p.leader >= 0 && !r.workers[p.leader] {
 			leader := p.leader
 			r.workers[leader] = true
 			r.work.Go(func() { r.serve(ctx, leader) })
@@ -135,15 +143,19 @@ func (r *Reader) Wait() { r.work.Wait() }
 func (r *Reader) newPartitions(count int) []*partition {
 	partitions := make([]*partition, count)
 	for i := range partitions {
-		p := &partition{number: int32(i), needed: len(r.opts.Groups) == 0}
-		p.recent.Decoder = Decoder{Names: &r.names, Emit: r.opts.Sink.Apply}
-		p.old.Decoder = Decoder{Names: &r.names, Emit: r.opts.Sink.Recall}
-		partitions[i] = p
+		partitions[i] = r.newPartition(int32(i), len(r.opts.Groups) == 0)
 	}
 	for _, group := range r.opts.Groups {
 		partitions[cluster.LogPartition(group, count)].needed = true
 	}
 	return partitions
+}
+
+func (r *Reader) newPartition(number int32, needed bool) *partition {
+	p := &partition{number: number, needed: needed}
+	p.recent.Decoder = Decoder{Names: &r.names, Emit: r.opts.Sink.Apply}
+	p.old.Decoder = Decoder{Names: &r.names, Emit: r.opts.Sink.Recall}
+	return p
 }
 
 // ledBy returns a worker's partitions. A worker that has none is struck off.
@@ -152,7 +164,7 @@ func (r *Reader) ledBy(broker int32) []*partition {
 	defer r.mu.Unlock()
 	var led []*partition
 	for _, p := range r.partitions {
-		if p.needed && p.leader == broker {
+		if p.needed && !p.shed() && p.leader == broker {
 			led = append(led, p)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,6 +28,7 @@ type rig struct {
 	reader  *Reader
 	update  func()
 	written int64
+	slow    atomic.Bool // the link carries about a record a second
 
 	mu            sync.Mutex
 	recent, older []int64
@@ -74,7 +76,14 @@ func (r *rig) start(opts Options) {
 	client, err := kafka.New(r.Options())
 	r.Must(err)
 	ctx, cancel := context.WithCancel(context.Background())
-	opts.Request, opts.Sink = client.Request, r
+	opts.Sink = r
+	opts.Request = func(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+		if fetch, ok := req.(*kmsg.FetchRequest); ok && r.slow.Load() {
+			time.Sleep(time.Second)
+			fetch.MaxBytes = 1500
+		}
+		return client.Request(ctx, broker, req)
+	}
 	r.reader = NewReader(opts)
 	r.t.Cleanup(func() { cancel(); r.reader.Wait(); client.Close() })
 	r.update = func() {
@@ -180,6 +189,38 @@ func TestAClockThatIsAheadIsMeasured(t *testing.T) {
 		r.write("g", 1, 90*time.Second)
 		if c := r.after(time.Second, 1, 0, 0); c.Skew != 90*time.Second {
 			t.Errorf("skew %s", c.Skew)
+		}
+	})
+}
+
+func TestAPartitionThatCannotBeKeptUpWithIsShedAndTriedAgain(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.slow.Store(true)
+		r.start(Options{WholeBelow: 10, MaxRecent: 100})
+		shedAfter := func(refreshes, perRefresh int) bool {
+			for range refreshes {
+				r.write("hot", perRefresh, 0)
+				time.Sleep(5 * time.Second)
+				r.update()
+			}
+			c := r.reader.Coverage(time.Now())
+			if shed, _ := c.Count(func(p PartitionCoverage) bool { return p.Shed }); shed > 1 {
+				t.Errorf("a quiet partition was shed: %+v", c)
+			}
+			return c.Of("hot").Shed
+		}
+		if shedAfter(60, 2) {
+			t.Error("it was shed while it kept up")
+		}
+		if !shedAfter(50, 10) {
+			t.Error("it was not shed")
+		}
+		r.slow.Store(false)
+		if shedAfter(int(firstRest/(5*time.Second)), 1) {
+			t.Error("it was not tried again")
+		}
+		if c := r.reader.Coverage(time.Now()); !c.Of("hot").Current {
+			t.Errorf("coverage %+v", c)
 		}
 	})
 }

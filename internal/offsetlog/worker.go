@@ -123,7 +123,7 @@ func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPar
 	for _, p := range led {
 		got := fetched[p.number]
 		// The partition's last leader may have answered first.
-		if got == nil || asked[p.number] != p.recent.next {
+		if got == nil || asked[p.number] != p.recent.next || p.shed() {
 			continue
 		}
 		if got.ErrorCode == kerr.OffsetOutOfRange.Code {

@@ -35,6 +35,7 @@ func (t *Tracker) observe(s *Sample) {
 	if s.Source == Recalled && !t.past.closed {
 		t.closePast()
 	}
+	t.sampling = t.sampling || s.Source == Sampling
 	switch {
 	case s.Group.Problem != "":
 	case s.Source == Sampling:

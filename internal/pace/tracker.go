@@ -39,7 +39,8 @@ type Tracker struct {
 	rostered   bool // a generation has been seen
 	changedAt  time.Time
 	presumedAt time.Time // when members were last taken from a sample
-	sampledAt  time.Time // set while samples stand in for the offsets topic
+	sampling   bool      // samples stand in for the offsets topic
+	sampledAt  time.Time // the last that did
 	firstSeen  time.Time
 
 	lastCommit  time.Time
@@ -100,7 +101,7 @@ func NewTracker(arrivals Arrivals) *Tracker {
 
 // Apply takes the group's next event from the offsets topic.
 func (t *Tracker) Apply(e *cluster.Event) {
-	if !t.sampledAt.IsZero() {
+	if t.sampling {
 		// The topic now tells, more exactly, the history that samples have told.
 		*t = Tracker{
 			arrivals: t.arrivals, marks: make(map[cluster.TopicPartition]*mark),
