@@ -13,7 +13,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/foghorn/foghorn/bench/rig"
 )
 
 func main() {
@@ -46,7 +47,7 @@ type bench struct {
 func run() error {
 	var b bench
 	flag.StringVar(&b.brokers, "brokers", "", "use this running broker, in place of a new lab cluster")
-	port := flag.String("port", "29092", "the port of the new lab cluster")
+	port := flag.Int("port", 29092, "the port of the new lab cluster")
 	runs := flag.Int("runs", 3, "runs of each contender on each workload")
 	only := flag.String("only", "A,B,C,D,E1,E2", "the workloads")
 	alone := flag.Bool("alone", false, "leave out Parallel Consumer")
@@ -67,16 +68,17 @@ func run() error {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		if b.classPath, err = buildDriver(dir); err != nil {
+		if b.classPath, err = buildDriver(ctx, dir); err != nil {
 			return err
 		}
 	}
 	if b.brokers == "" {
-		defer func() { _ = command("lab/lab", "--port", *port, "stop") }()
-		if err := command("lab/lab", "--port", *port, "start"); err != nil {
+		lab := rig.Lab{Port: *port}
+		defer lab.Stop()
+		if _, err := lab.Run(ctx, "start"); err != nil {
 			return err
 		}
-		b.brokers = "127.0.0.1:" + *port
+		b.brokers = lab.Address()
 	}
 	if b.client, err = kgo.NewClient(kgo.SeedBrokers(b.brokers)); err != nil {
 		return err
@@ -141,24 +143,16 @@ func (b *bench) measure(ctx context.Context, w workload, runs int) ([]*row, erro
 }
 
 // buildDriver fetches Parallel Consumer into dir, and compiles the driver there.
-func buildDriver(dir string) (classPath string, err error) {
+func buildDriver(ctx context.Context, dir string) (classPath string, err error) {
 	const source = "bench/consumer/java"
 	if _, err := os.Stat(source); err != nil {
 		return "", errors.New("run the benchmark from the repository's root")
 	}
-	err = command("mvn", "-q", "-B", "-f", source+"/pom.xml", "dependency:copy-dependencies", "-DoutputDirectory="+dir, "-DmarkersDirectory="+dir)
+	_, err = rig.Run(ctx, "mvn", "-q", "-B", "-f", source+"/pom.xml", "dependency:copy-dependencies", "-DoutputDirectory="+dir, "-DmarkersDirectory="+dir)
 	if err != nil {
 		return "", err
 	}
 	classPath = filepath.Join(dir, "*") + string(filepath.ListSeparator) + dir
-	return classPath, command("javac", "-proc:none", "-cp", classPath, "-d", dir, source+"/Driver.java")
-}
-
-func command(name string, args ...string) error {
-	cmd := exec.Command(name, args...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
+	_, err = rig.Run(ctx, "javac", "-proc:none", "-cp", classPath, "-d", dir, source+"/Driver.java")
+	return classPath, err
 }

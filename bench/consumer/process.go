@@ -7,9 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // A trial is one run of one contender on one workload.
@@ -78,25 +76,4 @@ func (p *process) kill() (rest []string) {
 		rest = append(rest, line)
 	}
 	return rest
-}
-
-// usage reads the CPU time so far and the peak resident memory from Linux's /proc.
-func (p *process) usage() (cpu time.Duration, mebibytes float64, err error) {
-	dir := "/proc/" + strconv.Itoa(p.cmd.Process.Pid)
-	stat, err := os.ReadFile(dir + "/stat")
-	if err != nil {
-		return 0, 0, err
-	}
-	status, err := os.ReadFile(dir + "/status")
-	if err != nil {
-		return 0, 0, err
-	}
-	_, fields, _ := strings.Cut(string(stat), ") ")
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var user, system, kibibytes int64
-	if _, err := fmt.Sscan(strings.Join(strings.Fields(fields)[11:13], " ")+peak, &user, &system, &kibibytes); err != nil {
-		return 0, 0, fmt.Errorf("reading %s: %w", dir, err)
-	}
-	const tick = 10 * time.Millisecond
-	return time.Duration(user+system) * tick, float64(kibibytes) / 1024, nil
 }

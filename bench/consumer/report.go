@@ -3,8 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+
+	"github.com/foghorn/foghorn/bench/rig"
 )
 
 // The columns of the table.
@@ -54,17 +55,7 @@ func (r *row) cell(column string, decimals int) string {
 			values = append(values, v)
 		}
 	}
-	n := len(values)
-	if n == 0 {
-		return ""
-	}
-	slices.Sort(values)
-	show := func(v float64) string { return fmt.Sprintf("%.*f", decimals, v) }
-	median, least, most := show((values[(n-1)/2]+values[n/2])/2), show(values[0]), show(values[n-1])
-	if least == most {
-		return median
-	}
-	return fmt.Sprintf("%s (%s–%s)", median, least, most)
+	return rig.Spread(values, decimals)
 }
 
 func (f figures) String() string {

@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/foghorn/foghorn/bench/rig"
 )
 
 // figures are one trial's results, by column.
@@ -38,7 +40,7 @@ func (t trial) time(ctx context.Context) (figures, error) {
 	if _, err := p.await("start"); err != nil {
 		return nil, err
 	}
-	before, _, err := p.usage()
+	before, _, err := rig.Usage(p.cmd.Process.Pid)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +48,7 @@ func (t trial) time(ctx context.Context) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, memory, err := p.usage()
+	after, memory, err := rig.Usage(p.cmd.Process.Pid)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,97 @@
+// Command monitors measures what Foghorn costs on the lab's crowd, beside the
+// other monitors that it is given. From the repository's root, on Linux:
+//
+//	go run ./bench/monitors -kminion PATH -kafka-exporter PATH -burrow PATH
+//
+// It needs what the lab needs. The method is described in docs/performance.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/foghorn/foghorn/bench/rig"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	var paths binaries
+	var c crowd
+	flag.StringVar(&paths.kminion, "kminion", "", "KMinion's binary, which is run in both of its modes")
+	flag.StringVar(&paths.kafkaExporter, "kafka-exporter", "", "kafka_exporter's binary")
+	flag.StringVar(&paths.burrow, "burrow", "", "Burrow's binary")
+	flag.IntVar(&c.groups, "groups", 2000, "groups in the crowd")
+	flag.IntVar(&c.Port, "port", 27092, "the lab's port; three more above it are used")
+	runs := flag.Int("runs", 3, "runs of each monitor")
+	rate := flag.Int("flood", 50_000, "commits a second for Foghorn to follow at the end; 0 for none")
+	keep := flag.Bool("keep", false, "leave the lab running, and use it again if it is. It needs -flood 0, since a flood changes the crowd")
+	flag.Parse()
+	switch {
+	case flag.NArg() > 0 || *runs < 1 || c.groups < 1 || *rate < 0:
+		return errors.New("it takes only flags, and at least one run and one group. See -help")
+	case *keep && *rate > 0:
+		return errors.New("a flood would change the crowd for the next run. Give -flood 0 with -keep")
+	}
+
+	scratch, err := os.MkdirTemp("", "foghorn-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	paths.foghorn = filepath.Join(scratch, "foghorn")
+	monitors, err := paths.monitors()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Building Foghorn and filling the lab, which takes some minutes.")
+	if _, err := rig.Run(ctx, "env", "CGO_ENABLED=0", "go", "build", "-o", paths.foghorn, "./cmd/foghorn"); err != nil {
+		return err
+	}
+	if !*keep {
+		defer c.Stop()
+	}
+	if err := c.gather(ctx, *keep); err != nil {
+		return err
+	}
+
+	results := newTable(monitors)
+	defer results.print(os.Stdout)
+	// The monitors take turns, so that a busy spell falls on them all.
+	for range *runs {
+		idle, err := c.during(ctx, func() error { return pause(ctx, window) })
+		if err != nil {
+			return err
+		}
+		for i, m := range monitors {
+			f, err := (&trial{crowd: &c, monitor: m, scratch: scratch}).run(ctx, idle)
+			if err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+			fmt.Fprintf(os.Stderr, "%s: %s\n", m.name, f)
+			results.add(i, f)
+		}
+	}
+	if *rate > 0 {
+		f, err := (&trial{crowd: &c, monitor: monitors[0], scratch: scratch}).flood(ctx, *rate)
+		if err != nil {
+			return fmt.Errorf("the flood: %w", err)
+		}
+		results.add(0, f)
+	}
+	return nil
+}
