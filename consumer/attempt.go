@@ -38,6 +38,17 @@ func (j *job) history() trouble {
 	return trouble{}
 }
 
+type attemptKey struct{}
+
+// Attempt is the number of the attempt that a handler's context belongs to,
+// counted from 1. A batch's failure counts only when it held a single record.
+func Attempt(ctx context.Context) int {
+	if n, ok := ctx.Value(attemptKey{}).(int); ok {
+		return n
+	}
+	return 1
+}
+
 // attempt calls the user's code.
 func (e *engine) attempt(j *job) (err error) {
 	defer func() {

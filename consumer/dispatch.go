@@ -255,7 +255,7 @@ func (e *engine) releaseOrphans(j *job) {
 		if now == nil {
 			continue
 		}
-		if l := now.lanes[old.hash]; l != nil && l.state == laneFollowed {
+		if l := now.lanes[old.hash]; l != nil && l.state == laneBehindOrphan {
 			e.makeReady(now, l)
 		}
 	}

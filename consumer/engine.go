@@ -42,8 +42,8 @@ type engine struct {
 
 	totals  Totals
 	lastErr error
-	logged  map[string]time.Time // when each message was last logged
 	errAt   time.Time
+	logged  map[string]time.Time // when each message was last logged
 }
 
 type orphan struct {
@@ -249,7 +249,7 @@ func (e *engine) enqueue(p *partition, en *entry) {
 	if shared {
 		p.lanes[hash] = l
 		if _, runs := e.orphans[orphan{p.topicPartition, hash}]; runs {
-			l.state = laneFollowed
+			l.state = laneBehindOrphan
 			return
 		}
 	}

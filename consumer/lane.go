@@ -85,8 +85,8 @@ const (
 	laneReady laneState = iota + 1
 	laneRunning
 	laneBackingOff
-	laneParked   // its head failed for good, and there is no place for dead letters
-	laneFollowed // a handler from an earlier assignment still runs its key
+	laneParked       // its head failed for good, and there is no place for dead letters
+	laneBehindOrphan // a handler from an earlier assignment still runs its key
 )
 
 // urgency ranks the lane; the lowest runs first. The oldest record has the turn,

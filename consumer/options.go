@@ -3,7 +3,6 @@ package consumer
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"reflect"
 	"slices"
 	"time"
@@ -110,13 +109,4 @@ func (b markedBalancer) JoinGroupMetadata(topics []string, owned map[string][]in
 	}
 	subscription.UserData = slices.Concat(subscription.UserData, []byte(progress.Mark))
 	return subscription.AppendTo(nil)
-}
-
-// clientLogger passes on franz-go's warnings and errors.
-type clientLogger struct{ log *slog.Logger }
-
-func (clientLogger) Level() kgo.LogLevel { return kgo.LogLevelWarn }
-
-func (l clientLogger) Log(_ kgo.LogLevel, message string, details ...any) {
-	l.log.Warn(message, details...)
 }

@@ -3,7 +3,6 @@ package consumer
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -141,7 +140,7 @@ func (e *engine) blocked(en *entry, now time.Duration) (Blocked, bool) {
 	switch {
 	case l.head != en:
 		return b, false
-	case l.state == laneFollowed:
+	case l.state == laneBehindOrphan:
 		b.Reason = OldHandlerRunning
 	case l.state == laneParked:
 		b.Reason = FailedForGood
@@ -159,23 +158,4 @@ func (e *engine) blocked(en *entry, now time.Duration) (Blocked, bool) {
 	}
 	b.Key = bytes.Clone(en.record.Key)
 	return b, true
-}
-
-// report records and logs a fault in dealing with Kafka.
-func (e *engine) report(message string, err error, details ...any) {
-	e.locked(func() { e.lastErr, e.errAt = fmt.Errorf("%s: %w", message, err), time.Now() })
-	e.warn(message, append(details, "error", err)...)
-}
-
-// warn logs each message at most once a second, since an outage fails every record.
-func (e *engine) warn(message string, details ...any) {
-	var due bool
-	e.locked(func() {
-		if due = time.Since(e.logged[message]) >= time.Second; due {
-			e.logged[message] = time.Now()
-		}
-	})
-	if due {
-		e.cfg.Logger.Warn(message, details...)
-	}
 }
