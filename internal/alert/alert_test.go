@@ -3,10 +3,12 @@ package alert
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -147,6 +149,24 @@ func TestAnOutageLosesNothingAndCausesNoStorm(t *testing.T) {
 	})
 }
 
+func TestAFloodIsSentInParts(t *testing.T) {
+	for kind, most := range map[Kind]int{Slack: 25, Webhook: 500} {
+		inRig(t, kind, func(r *rig, _ func()) {
+			var groups []string
+			for i := range 600 {
+				groups = append(groups, fmt.Sprintf("c%03d", i))
+			}
+			r.during(tick, groups...)
+			r.want("+" + strings.Join(groups[:most], " +"))
+			if waiting := testutil.ToFloat64(r.waiting); int(waiting) != len(groups)-most {
+				t.Errorf("%s: %v are said to wait", kind, waiting)
+			}
+			r.during(time.Minute, groups...)
+			r.want("+" + strings.Join(groups[most:], " +"))
+		})
+	}
+}
+
 func TestARestartRepeatsNothing(t *testing.T) {
 	inRig(t, Slack, func(r *rig, restart func()) {
 		r.during(time.Minute, "c1", "c2")
@@ -190,6 +210,9 @@ func TestMessages(t *testing.T) {
 				t.Errorf("%s: %v, and no %s in %s %s", kind, err, want, path, body)
 			}
 		}
+	}
+	if err := receiver(Slack).Send(t.Context(), slices.Repeat([]Alert{a}, 50)); err != nil || strings.Count(body, "loops.") != 50 {
+		t.Errorf("Slack is told of %d alerts of 50: %v", strings.Count(body, "loops."), err)
 	}
 	for code, want := range map[int]string{302: "redirects to", 403: "login or token", 404: "Check the address", 503: "down or busy"} {
 		status = code

@@ -17,7 +17,6 @@ const (
 	clearAfter, longestClear = time.Minute, 32 * time.Minute
 	flapWindow               = 30 * time.Minute
 
-	mostAtOnce = 500
 	keepUntold = 24 * time.Hour // news that a receiver has not taken by then is dropped
 )
 
@@ -80,7 +79,7 @@ func (l ledger) due(now time.Time, resend bool) (due []*entry) {
 		}
 	}
 	slices.SortFunc(due, func(a, b *entry) int { return finding.Compare(a.Finding, b.Finding) })
-	return due[:min(len(due), mostAtOnce)]
+	return due
 }
 
 // alertsOf returns the alerts to send. One that opened and cleared during an

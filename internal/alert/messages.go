@@ -14,7 +14,7 @@ const (
 	resendEvery = time.Minute
 	lease       = 10 * time.Minute
 
-	slackInFull, slackListed = 3, 25
+	slackInFull = 3
 )
 
 func advice(a *Alert, paste func(string) string) string {
@@ -69,7 +69,7 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func slackMessage(alerts []Alert) any {
 	var parts []string
-	for i := range alerts[:min(len(alerts), slackListed)] {
+	for i := range alerts {
 		a := &alerts[i]
 		status := strings.ToUpper(string(a.Severity))
 		if !a.firing() {
@@ -86,9 +86,6 @@ func slackMessage(alerts []Alert) any {
 			text += "\n<" + slackEscaper.Replace(a.Link) + "|Open in Foghorn>"
 		}
 		parts = append(parts, text)
-	}
-	if more := len(alerts) - slackListed; more > 0 {
-		parts = append(parts, "And "+words.Number(more)+" more, on Foghorn's Findings page.")
 	}
 	return map[string]any{"text": strings.Join(parts, "\n\n"), "unfurl_links": false}
 }

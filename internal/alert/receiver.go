@@ -26,6 +26,14 @@ const (
 	Webhook      Kind = "webhook"
 )
 
+// mostAtOnce is how many findings one message holds. The rest follow in the next.
+func (k Kind) mostAtOnce() int {
+	if k == Slack {
+		return 25
+	}
+	return 500
+}
+
 // A Receiver is somewhere to send alerts. Its URL and headers may be secret.
 type Receiver struct {
 	Name        string
@@ -87,10 +95,10 @@ func (r *Receiver) Send(ctx context.Context, alerts []Alert) error {
 	}
 	defer resp.Body.Close()
 	_, _ = io.Copy(io.Discard, io.LimitReader(resp.Body, 1<<16)) // so that the connection can be used again
-	return explain(address.Host, resp.StatusCode)
+	return statusError(address.Host, resp.StatusCode)
 }
 
-func explain(host string, status int) error {
+func statusError(host string, status int) error {
 	var hint string
 	switch {
 	case status/100 == 2:

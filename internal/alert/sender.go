@@ -61,12 +61,13 @@ func (s *Sender) run(ctx context.Context, r *Receiver, send func(context.Context
 		if waiting.Set(float64(len(due))); len(due) == 0 || now.Before(retryAt) {
 			continue
 		}
-		switch err := send(ctx, alertsOf(due)); {
+		batch := due[:min(len(due), r.Kind.mostAtOnce())]
+		switch err := send(ctx, alertsOf(batch)); {
 		case err == nil:
-			if delivered(due, now) {
+			if delivered(batch, now) {
 				_ = s.State.Tell(r.Name, l.known())
 			}
-			if waiting.Set(0); pause > 0 {
+			if waiting.Set(float64(len(due) - len(batch))); pause > 0 {
 				log.Info("alerts are being delivered again")
 			}
 			pause = 0
