@@ -56,3 +56,20 @@ func BenchmarkLog(b *testing.B) {
 		b.ReportMetric(float64(memory.Sys)/(1<<20), "MiB-from-OS")
 	})
 }
+
+// BenchmarkSettings reads files that repeat a setting. A larger one must be read at the same rate.
+func BenchmarkSettings(b *testing.B) {
+	for name, line := range map[string]string{"lines": "max.poll.records=1\n", "documents": "spring.kafka.consumer.max-poll-records=1\n#---\n"} {
+		for _, repeats := range []int{2000, 32_000} {
+			b.Run(fmt.Sprint(name, "/", repeats), func(b *testing.B) {
+				file := strings.Repeat(line, repeats)
+				b.SetBytes(int64(len(file)))
+				for b.Loop() {
+					if r := explain.Files([]string{"-"}, strings.NewReader(file), 0); len(r.Consumers) != 1 {
+						b.Fatal(r.Problems)
+					}
+				}
+			})
+		}
+	}
+}

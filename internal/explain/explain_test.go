@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/foghorn/foghorn/internal/explain"
+	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/report"
 )
 
@@ -237,6 +239,27 @@ func TestWhatOverridesASpringFile(t *testing.T) {
 	}
 	expect(t, run(t, time.Second, "application.yml", app, "compose.yml", service+"env_file: absent.env"), report.ExitUnchecked, "absent.env` may set")
 	expect(t, run(t, time.Second, "application.yml", app+"spring.config.import: 'configserver:x'"), report.ExitUnchecked, "config server")
+}
+
+func TestAVariableThatIsPassedOn(t *testing.T) {
+	const key = "spring.kafka.consumer.max-poll-records"
+	const app, service = key + ": ${BATCH:50}\n", "services:\n  app:\n    environment:\n      "
+	for _, c := range []struct {
+		want  int
+		files []string
+	}{
+		{2000, []string{"application.yml", app, "compose.yml", service + "BATCH: ${BATCH:-2000}"}},
+		{2000, []string{"application.yml", app, "compose.yml", service + "BATCH: ${BATCH_SIZE:-2000}"}},
+		{7, []string{"application.yml", app, "compose.yml", service + "BATCH: ${BATCH:-2000}", ".env", "BATCH=7"}},
+		{0, []string{"application.yml", app, "compose.yml", service + "BATCH: ${BATCH}"}},
+		{9, []string{"compose.yml", service + "SPRING_KAFKA_CONSUMER_MAXPOLLRECORDS: ${SPRING_KAFKA_CONSUMER_MAXPOLLRECORDS:-9}"}},
+		{50, []string{"application.yml", app + "batch: 3"}}, // Spring looks up a name in capitals as it is written
+	} {
+		r := run(t, 0, c.files...)
+		if len(r.Consumers) == 0 || slices.ContainsFunc(r.Consumers, func(got finding.Consumer) bool { return got.MaxPollRecords != c.want }) {
+			t.Errorf("%q: want %d: %s", c.files, c.want, text(t, r))
+		}
+	}
 }
 
 func TestAThinLogClaimsLittle(t *testing.T) {

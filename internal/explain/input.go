@@ -8,18 +8,49 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/foghorn/foghorn/internal/explain/logs"
 	"github.com/foghorn/foghorn/internal/explain/settings"
+	"github.com/foghorn/foghorn/internal/report"
 	"github.com/foghorn/foghorn/internal/textfile"
 	"github.com/foghorn/foghorn/internal/words"
 )
 
 // headBytes is how much of a file decides what it is.
 const headBytes = 64 << 10
+
+// readAll reads each file once, and notes in the report what was read and what could not be.
+func readAll(r *report.Report, names []string, stdin io.Reader) (*logs.Story, *settings.Files) {
+	story, files := logs.NewStory(), &settings.Files{}
+	var logCount, settingsCount int
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			continue
+		}
+		isLog, err := read(name, stdin, story, files)
+		switch {
+		case err != nil:
+			r.Problems = append(r.Problems, err.Error()+".")
+		case isLog:
+			logCount++
+		default:
+			settingsCount++
+		}
+	}
+	var subjects []string
+	if logCount > 0 {
+		subjects = append(subjects, words.Count(logCount, "log"))
+	}
+	if settingsCount > 0 {
+		subjects = append(subjects, words.Count(settingsCount, "settings file"))
+	}
+	r.Subject = words.List(subjects, 2)
+	return story, files
+}
 
 // read gives one file to the story if it is a log, and otherwise to the settings.
 func read(path string, stdin io.Reader, story *logs.Story, files *settings.Files) (isLog bool, err error) {

@@ -122,6 +122,8 @@ func pointAt(f *finding.Finding, tp cluster.TopicPartition, p *partition) string
 	return fmt.Sprintf("It started %s %s %s: %s.", words.Times(p.resumes.count), start, where(tp), p.resumes.span())
 }
 
+const falseBlame = "The failed commit's text blames the poll interval, but it does so whatever the cause."
+
 func (g *group) sessionTimeout() *finding.Finding {
 	if g.sessions.count == 0 {
 		return nil
@@ -138,7 +140,7 @@ func (g *group) sessionTimeout() *finding.Finding {
 		f.Evidence = append(f.Evidence, "Its heartbeats went unanswered "+g.unheard.when()+".")
 	}
 	if g.blamed {
-		f.Evidence = append(f.Evidence, "The failed commit's text blames the poll interval, but it does so whatever the cause.")
+		f.Evidence = append(f.Evidence, falseBlame)
 	}
 	switch {
 	case g.broker:
@@ -172,7 +174,7 @@ func (g *group) causeUnknown() *finding.Finding {
 	case g.client == cluster.Aiokafka:
 		tells = "aiokafka logs no reason for leaving. If it left `max_poll_interval_ms` after it took a batch, that was the poll limit."
 	case g.blamed:
-		f.Evidence = append(f.Evidence, "The failed commit's text blames the poll interval, but it does so whatever the cause.")
+		f.Evidence = append(f.Evidence, falseBlame)
 	}
 	f.Steps = []finding.Step{{Text: tells}, {Text: "Or ask the cluster, with `foghorn check --brokers HOST:PORT`."}}
 	return f

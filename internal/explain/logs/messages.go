@@ -39,8 +39,8 @@ type message struct {
 	meaning  meaning
 	client   cluster.Client
 	broker   bool
-	// fields may name group, member, limit, by, topic, partition, offset, key and
-	// value. If it is set, it must match too.
+	// fields may name group, member, limit, by, topic, partition and offset.
+	// If it is set, it must match too.
 	fields *regexp.Regexp
 }
 

@@ -44,7 +44,7 @@ func (s *Story) Read(name string, r *bufio.Reader) error {
 			s.take(f, string(line), found, &recent)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
-			s.noteLongLine(f)
+			s.longLines.add(place{file: f, line: f.line, order: s.lines})
 			for errors.Is(err, bufio.ErrBufferFull) {
 				_, err = r.ReadSlice('\n')
 			}

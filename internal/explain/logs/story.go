@@ -75,12 +75,12 @@ type group struct {
 	blamed                                         bool // a commit failed with text that blames the poll interval
 }
 
-// A stream is the output of one process.
 type streamKey struct {
 	file   *file
 	prefix string
 }
 
+// A stream is the output of one process.
 type stream struct {
 	member *member // the last that named itself; lines that name nobody are taken as its
 	dump   *Running
@@ -127,8 +127,6 @@ type partition struct {
 	bad      int64 // the offset of a record that does not decode
 	failures tally
 }
-
-func (s *Story) noteLongLine(f *file) { s.longLines.add(place{file: f, line: f.line, order: s.lines}) }
 
 func capture(pattern *regexp.Regexp, text string) string {
 	if m := pattern.FindStringSubmatch(text); m != nil {

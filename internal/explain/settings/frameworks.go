@@ -25,8 +25,8 @@ type framework struct {
 
 	// Each list is in order of precedence, the highest first.
 	records, interval, group []string
-	// advised are the keys to write, where those are not the highest.
-	advisedRecords, advisedInterval string
+	// advisedRecords is the key to write, where that is not the highest.
+	advisedRecords string
 	// envPrefix turns a key into a variable's name, in Confluent's images.
 	envPrefix string
 
@@ -99,6 +99,8 @@ var (
 
 var (
 	separators  = strings.NewReplacer("_", ".", "-", ".", "[", ".", "]", "")
+	brackets    = strings.NewReplacer(".[", ".", "[", ".", "]", "")
+	dashes      = strings.NewReplacer("-", "", "_", "")
 	punctuation = strings.NewReplacer("_", "", "-", "", ".", "", "[", "", "]", "", " ", "")
 )
 
@@ -169,8 +171,8 @@ func (f *framework) sets(e *entry, key string) bool {
 	}
 	// Spring relaxes its own names, but passes those in a map to Kafka as they are.
 	relaxed := func(key string) string {
-		own, passed, _ := strings.Cut(strings.NewReplacer(".[", ".", "[", ".", "]", "").Replace(key), ".properties.")
-		return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(own)) + " " + passed
+		own, passed, _ := strings.Cut(brackets.Replace(key), ".properties.")
+		return strings.ToLower(dashes.Replace(own)) + " " + passed
 	}
 	return len(e.key) < 100 && strings.EqualFold(e.key[:min(len(e.key), 6)], key[:6]) && relaxed(e.key) == relaxed(key)
 }

@@ -15,8 +15,8 @@ func (p *program) find(name string) *entry {
 	}
 	for _, u := range slices.Backward(units) {
 		for i := len(u.entries) - 1; i >= 0; i-- {
-			// Compose often passes a variable on under its own name.
-			if e := &u.entries[i]; names(e, name) && !strings.HasPrefix(e.value, "${"+name) {
+			// Compose often passes a variable on under its own name, so none is its own source.
+			if e := &u.entries[i]; e.answersTo(name) && !slices.Contains(p.expanding, e) {
 				return e
 			}
 		}
@@ -24,8 +24,10 @@ func (p *program) find(name string) *entry {
 	return nil
 }
 
-func names(e *entry, name string) bool {
-	return e.key == name || len(e.key) < 2*len(name)+8 && squashed(e.key) == squashed(name)
+// answersTo follows Spring, which relaxes a name unless it is in capitals and the key is no variable.
+func (e *entry) answersTo(name string) bool {
+	relaxed := e.env || name != strings.ToUpper(name)
+	return e.key == name || relaxed && len(e.key) < 2*len(name)+8 && squashed(e.key) == squashed(name)
 }
 
 // innermost matches a placeholder with no other inside it: Spring's ${a:1}, and the shell's ${A:-1} and ${A-1}.
@@ -33,11 +35,14 @@ var innermost = regexp.MustCompile(`\$\{([A-Z_][A-Z0-9_]*)-([^${}]*)\}|\$\{([^${
 
 const unset = "\x00"
 
-// expand fills in a value's placeholders. known is false if one has neither a value nor a default.
-func (p *program) expand(value string, depth int) (expanded string, known bool) {
+// expand fills in an entry's placeholders. known is false if one has neither a value nor a default.
+func (p *program) expand(e *entry) (value string, known bool) {
 	const maxDepth, maxLength, maxSteps = 8, 4096, 200
+	p.expanding = append(p.expanding, e)
+	defer func() { p.expanding = p.expanding[:len(p.expanding)-1] }()
+	value = e.value
 	for at := innermost.FindStringSubmatchIndex(value); at != nil; at = innermost.FindStringSubmatchIndex(value) {
-		if p.steps++; depth > maxDepth || len(value) > maxLength || p.steps > maxSteps {
+		if p.steps++; len(p.expanding) > maxDepth || len(value) > maxLength || p.steps > maxSteps {
 			return "", false
 		}
 		var name string
@@ -51,9 +56,9 @@ func (p *program) expand(value string, depth int) (expanded string, known bool) 
 				name = value[from:to]
 			}
 		}
-		if e := p.find(name); e != nil {
-			inner, ok := p.expand(e.value, depth+1)
-			if filling = inner; !ok || e.hidden {
+		if source := p.find(name); source != nil {
+			inner, ok := p.expand(source)
+			if filling = inner; !ok || source.hidden {
 				filling = unset
 			}
 		} else if filling != unset && !slices.Contains(p.assumed, name) {

@@ -33,9 +33,10 @@ type program struct {
 	profile   string
 	unread    []string // sources of variables that were not given
 
-	referred map[string]bool // the names in its poll settings' placeholders
-	assumed  []string        // names taken to be unset, in the value being expanded
-	steps    int             // of that expansion
+	referred  map[string]bool // the names in its poll settings' placeholders
+	assumed   []string        // names taken to be unset, in the value being expanded
+	expanding []*entry        // that value, and those that it has drawn in
+	steps     int             // of that expansion
 }
 
 // Resolve works out each consumer's settings.
@@ -47,7 +48,7 @@ func (f *Files) Resolve() *Resolved {
 	var variables, dotEnvs []*unit
 	for _, u := range units {
 		rules := frameworkOf(u)
-		if rules == nil && u.syntax != envSyntax && springProfileFile.MatchString(filepath.Base(cmp.Or(u.part, u.file))) {
+		if rules == nil && u.syntax != envSyntax && springFile.MatchString(u.baseName()) {
 			rules = spring
 		}
 		by[rules] = append(by[rules], u)
@@ -101,19 +102,25 @@ func (f *Files) Resolve() *Resolved {
 // withImports copies the variables that a container or a service imports into it.
 func (f *Files) withImports(r *Resolved) []*unit {
 	imported := make(map[*unit]bool)
+	sources := make(map[string][]*unit)
+	for _, u := range f.units {
+		if name := cmp.Or(u.part, filepath.Clean(u.file)); u.syntax == envSyntax {
+			sources[name] = append(sources[name], u)
+		}
+	}
 	for _, u := range f.units {
 		for _, name := range slices.Backward(u.imports) { // the last wins
-			i := slices.IndexFunc(f.units, func(source *unit) bool {
-				return source.syntax == envSyntax && source != u && (source.part == name || source.part == "" && filepath.Clean(source.file) == name)
-			})
+			i := slices.IndexFunc(sources[name], func(source *unit) bool { return source != u })
 			if i < 0 {
 				u.missing = append(u.missing, name)
 				continue
 			}
-			own := func(e entry) bool {
-				return slices.ContainsFunc(u.entries, func(mine entry) bool { return mine.key == e.key })
+			source, own := sources[name][i], make(map[string]bool)
+			for _, e := range u.entries {
+				own[e.key] = true
 			}
-			u.entries, imported[f.units[i]] = append(slices.DeleteFunc(slices.Clone(f.units[i].entries), own), u.entries...), true
+			taken := slices.DeleteFunc(slices.Clone(source.entries), func(e entry) bool { return own[e.key] })
+			u.entries, imported[source] = append(taken, u.entries...), true
 		}
 		if u.syntax == envSyntax {
 			u.addLaunchOptions()
@@ -129,7 +136,7 @@ func (f *Files) withImports(r *Resolved) []*unit {
 }
 
 func (r *Resolved) unchecked(format string, args ...any) {
-	if check := (finding.Check{Status: finding.Unchecked, Text: fmt.Sprintf(format, args...)}); !slices.Contains(r.Checks, check) {
+	if check := (finding.Check{Status: finding.Unchecked, Text: fmt.Sprintf(format, args...)}); len(r.Checks) < maxFaults && !slices.Contains(r.Checks, check) {
 		r.Checks = append(r.Checks, check)
 	}
 }

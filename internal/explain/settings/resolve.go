@@ -21,6 +21,7 @@ import (
 type claim struct {
 	*entry
 	layer layer
+	level int    // the layer's place in the program
 	key   string // the framework's name for it
 }
 
@@ -35,10 +36,10 @@ func (p *program) claims(keys func(*framework) []string) (claims []claim) {
 	}
 	for _, rules := range order {
 		for _, key := range slices.Backward(keys(rules)) {
-			for _, l := range p.layers {
+			for level, l := range p.layers {
 				for i := range l.entries {
 					if e := &l.entries[i]; l.rules == rules && rules.sets(e, key) {
-						claims = append(claims, claim{e, l, key})
+						claims = append(claims, claim{e, l, level, key})
 					}
 				}
 			}
@@ -57,7 +58,7 @@ func (p *program) text(e *entry) (string, bool) {
 	} else if p.rules != spring && !e.env {
 		return e.value, !strings.Contains(e.value, "${") // one of Kafka's config providers
 	}
-	return p.expand(e.value, 0)
+	return p.expand(e)
 }
 
 // plain returns the value of a key that needs no checks, or "".
@@ -88,9 +89,13 @@ func (p *program) resolve(r *Resolved) {
 	c.Name = cmp.Or(c.Group, p.top().part, p.top().file)
 	records := p.claims(func(f *framework) []string { return f.records })
 	interval := p.claims(func(f *framework) []string { return f.interval })
+	claimed := make(map[*entry]bool)
+	for _, claim := range slices.Concat(records, interval) {
+		claimed[claim.entry] = true
+	}
 	for _, l := range p.layers {
 		for i := range l.entries {
-			if e := &l.entries[i]; !slices.ContainsFunc(slices.Concat(records, interval), func(c claim) bool { return c.entry == e }) {
+			if e := &l.entries[i]; !claimed[e] {
 				p.checkStray(r, &c, l, e)
 			}
 		}
@@ -114,7 +119,7 @@ func (l layer) line(key string) string {
 	case envSyntax:
 		key = l.rules.variable(key)
 	case yamlSyntax:
-		key = strings.NewReplacer("[", ".", "]", "").Replace(key)
+		key = brackets.Replace(key)
 	}
 	return fmt.Sprintf(l.style, key, "%d")
 }
@@ -136,7 +141,7 @@ func (p *program) advised(setting string, claims []claim) string {
 }
 
 func (l layer) usual(setting string) string {
-	keys, advised := l.rules.interval, l.rules.advisedInterval
+	keys, advised := l.rules.interval, ""
 	if setting == recordsKey {
 		keys, advised = l.rules.records, l.rules.advisedRecords
 	}
@@ -154,7 +159,7 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 	winner := claims[len(claims)-1]
 	for _, loser := range claims[:len(claims)-1] {
 		// A profile or a connector is meant to override what lies beneath it.
-		overridden := loser.layer.unit != winner.layer.unit && (loser.key == winner.key || loser.layer.rules != winner.layer.rules || p.position(loser) < p.position(winner))
+		overridden := loser.layer.unit != winner.layer.unit && (loser.key == winner.key || loser.layer.rules != winner.layer.rules || loser.level < winner.level)
 		if !overridden && strings.TrimSpace(loser.value) != strings.TrimSpace(winner.value) {
 			r.report(c, loser.entry, finding.SettingIgnored, "shadowed", fmt.Sprintf("loses to %s at %s", words.Code(winner.entry.key), winner.where()),
 				finding.Step{Text: "Keep one of the two."})
@@ -195,10 +200,6 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 	c.Rejected = true
 	r.report(c, winner.entry, finding.SettingInvalid, "rejected", why, step)
 	return Value{Origin: winner.where() + " is invalid"}
-}
-
-func (p *program) position(c claim) int {
-	return slices.IndexFunc(p.layers, func(l layer) bool { return l.unit == c.layer.unit })
 }
 
 var leadingNumber = regexp.MustCompile(`^(?:["']([1-9]\d{0,8})["']|([1-9]\d{0,8})\s*(?:[#;]|//))`)

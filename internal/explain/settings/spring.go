@@ -1,14 +1,21 @@
 package settings
 
 import (
-	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-var springProfileFile = regexp.MustCompile(`^application(?:-(.+))?\.(?:properties|ya?ml)$`)
+var springFile = regexp.MustCompile(`^application(?:-(.+))?\.(?:properties|ya?ml)$`)
+
+// profileInName returns the prod of application-prod.yml, or "".
+func profileInName(u *unit) string {
+	if m := springFile.FindStringSubmatch(u.baseName()); m != nil {
+		return m[1]
+	}
+	return ""
+}
 
 // profilesOf returns the profiles in which a unit applies, or none for all. Each may be like "a&!b".
 func profilesOf(u *unit) []string {
@@ -17,8 +24,8 @@ func profilesOf(u *unit) []string {
 			return strings.FieldsFunc(strings.ReplaceAll(e.value, " ", ""), func(r rune) bool { return r == ',' || r == '|' })
 		}
 	}
-	if m := springProfileFile.FindStringSubmatch(filepath.Base(cmp.Or(u.part, u.file))); m != nil && m[1] != "" {
-		return m[1:]
+	if profile := profileInName(u); profile != "" {
+		return []string{profile}
 	}
 	return nil
 }
@@ -47,8 +54,8 @@ func springPrograms(by map[*framework][]*unit, variables []*unit) (programs []pr
 	}
 	for _, dir := range homes {
 		files, before := apps[dir], len(programs)
+		probe := program{layers: layersOf(files, nil)}
 		for _, env := range variables {
-			probe := program{layers: layersOf(files, nil)}
 			if slices.Contains(by[spring], env) || probe.refersTo(env) || len(env.missing) > 0 && len(variables) == 1 {
 				programs, used[env] = append(programs, springProfiles(files, env)...), true
 			}
@@ -89,8 +96,8 @@ func springProfiles(files []*unit, env *unit) (programs []program) {
 			return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(all string) bool { return !slices.ContainsFunc(strings.Split(all, "&"), lacks) })
 		})
 		rank := func(u *unit) (rank int) {
-			if m := springProfileFile.FindStringSubmatch(filepath.Base(cmp.Or(u.part, u.file))); m != nil && m[1] != "" {
-				rank = 2 + 2*slices.Index(profiles, m[1])
+			if profile := profileInName(u); profile != "" {
+				rank = 2 + 2*slices.Index(profiles, profile)
 			}
 			if u.syntax == propertiesSyntax {
 				rank++
@@ -107,7 +114,7 @@ func springProfiles(files []*unit, env *unit) (programs []program) {
 
 	usual := under(nil)
 	if e := usual.find("spring.profiles.active"); e != nil {
-		if value, known := usual.expand(e.value, 0); known && value != "" {
+		if value, known := usual.expand(e); known && value != "" {
 			usual = under(strings.Split(strings.ReplaceAll(value, " ", ""), ","))
 			if e.env || e.style != "" {
 				return []program{usual} // a deployment has made its choice

@@ -4,6 +4,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -111,6 +112,9 @@ func (u *unit) name() string {
 	}
 	return u.file
 }
+
+// baseName is the name of the unit's file, which may be one within a ConfigMap.
+func (u *unit) baseName() string { return filepath.Base(cmp.Or(u.part, u.file)) }
 
 // Files gathers settings files, which may complete one another.
 type Files struct{ units []*unit }

@@ -1,0 +1,46 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/explain/settings"
+	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/words"
+)
+
+// fitAll says whether each consumer's full batch fits in its limit.
+func fitAll(r *report.Report, consumers []settings.Consumer, record time.Duration) {
+	if len(r.Consumers)+len(r.Problems) == 0 && finding.Worst(r.Findings) != finding.Critical {
+		r.Problems = append(r.Problems, "Whether a full batch fits cannot be told, since no settings are known. Add the settings file, or the log of the consumer's start.")
+	}
+	for i := range consumers {
+		c := &consumers[i]
+		b := finding.Budget{Client: c.Client, Limit: c.Limit(), Batch: c.PerPoll(), Record: record, Spelling: c.Spelling}
+		if b.Limit == 0 || b.Batch == 0 {
+			if !c.Rejected {
+				r.Problems = append(r.Problems, fmt.Sprintf("Whether a full batch fits in %s cannot be told, since one of its two values is not known.", c.Title()))
+			}
+			continue
+		}
+		share := float64(b.FullBatch()) / float64(b.Limit)
+		sum := fmt.Sprintf("%s of %s %s %s, which is %s of its limit of %s", words.Count(b.Batch, "record"), words.Duration(record), words.Verb(b.Batch, "takes", "take"),
+			words.Duration(b.FullBatch()), words.Percent(share), words.Duration(b.Limit))
+		f := finding.Finding{Severity: finding.Warning, Confidence: finding.Certain, Group: c.Group, Subject: strings.TrimSpace(c.Source + " " + c.Profile)}
+		switch {
+		case share > 1:
+			f.Code, f.Summary = finding.LatentOverrun, fmt.Sprintf("%s will be evicted at its first full batch: %s.", c.Title(), sum)
+			f.Consequence = "Its commit will be lost, and it will be given the same batch again."
+		case share >= finding.NearShare:
+			f.Code, f.Summary = finding.NearPollLimit, fmt.Sprintf("%s is close to eviction at a full batch: %s.", c.Title(), sum)
+			f.Consequence = "A little slower, and it will be evicted."
+		default:
+			r.Checks = append(r.Checks, finding.Check{Status: finding.Fine, Text: fmt.Sprintf("A full batch fits in %s, by %s: %s.", c.Title(), words.Plain(c.Source), sum)})
+			continue
+		}
+		b.Advise(&f)
+		r.Findings = append(r.Findings, f)
+	}
+}

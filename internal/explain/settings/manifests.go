@@ -1,0 +1,108 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// document tells Kubernetes resources, Compose files and connectors from plain keys.
+func (r *yamlReader) document(n *yaml.Node) error {
+	switch kind := at(n, "kind").Value; {
+	case kind != "" && at(n, "metadata").Kind+at(n, "apiVersion").Kind != 0:
+		return r.kubernetes(kind, n)
+	case len(pairs(at(n, "services"))) > 0 && at(n, "spring").Kind == 0:
+		for _, service := range pairs(at(n, "services")) {
+			r.composeService(service[0].Value, service[1])
+		}
+	case at(n, "config", "connector.class").Value != "":
+		u := r.unit("", r.base.syntax, r.base.style)
+		r.put(u, "name", n, at(n, "name"))
+		r.flatten(u, "", at(n, "config"))
+	default:
+		r.flatten(r.unit("", r.base.syntax, r.base.style), "", n)
+	}
+	return nil
+}
+
+func (r *yamlReader) composeService(name string, service *yaml.Node) {
+	environment := at(service, "environment")
+	u := r.unit(name, envSyntax, "%s: %s")
+	if files := at(service, "env_file"); files.Kind != 0 {
+		for _, file := range append([]*yaml.Node{files}, files.Content...) {
+			if path := cmp.Or(file.Value, at(file, "path").Value); path != "" {
+				u.imports = append(u.imports, filepath.Join(filepath.Dir(u.file), path))
+			}
+		}
+	}
+	r.command(u, service, "entrypoint", "command")
+	r.flatten(u, "", environment)
+	if environment.Kind == yaml.SequenceNode {
+		u.style = "- %s=%s"
+		for _, item := range environment.Content {
+			key, value, set := strings.Cut(resolved(item).Value, "=")
+			r.put(u, key, item, &yaml.Node{Kind: yaml.ScalarNode, Value: value})
+			u.entries[len(u.entries)-1].hidden = !set // passed on from the shell
+		}
+	}
+}
+
+// command keeps a command line, which may be one string or a list.
+func (r *yamlReader) command(u *unit, n *yaml.Node, keys ...string) {
+	for _, key := range keys {
+		for _, word := range append([]*yaml.Node{at(n, key)}, at(n, key).Content...) {
+			if word.Kind == yaml.ScalarNode {
+				r.put(u, commandKey, word, word)
+			}
+		}
+	}
+}
+
+func (r *yamlReader) kubernetes(kind string, n *yaml.Node) error {
+	name := at(n, "metadata", "name").Value
+	switch kind {
+	case "List":
+		for _, item := range at(n, "items").Content {
+			if err := r.document(item); err != nil {
+				return err
+			}
+		}
+	case "ConfigMap":
+		variables := r.unit(name, envSyntax, `%s: "%s"`)
+		for _, pair := range pairs(at(n, "data")) {
+			if key, text := pair[0].Value, pair[1].Value; syntaxByName(key) == unknownSyntax && !strings.Contains(text, "\n") {
+				r.put(variables, key, pair[0], pair[1])
+			} else if consumerKey.MatchString(text) && r.skipped == 0 {
+				if err := r.files.add(r.base.file, name+"/"+key, syntaxOf(key, text), text, pair[1].Line); err != nil {
+					return fmt.Errorf("holds %q, which %w", key, err)
+				}
+			}
+		}
+	case "KafkaConnector", "KafkaConnect": // Strimzi's
+		u := r.unit(name, yamlSyntax, r.base.style)
+		u.hint = map[string]*framework{"KafkaConnector": connector, "KafkaConnect": worker}[kind]
+		r.put(u, "name", n, at(n, "metadata", "name"))
+		r.flatten(u, "", at(n, "spec", "config"))
+	default:
+		for _, pod := range []*yaml.Node{at(n, "spec"), at(n, "spec", "template", "spec"), at(n, "spec", "jobTemplate", "spec", "template", "spec")} {
+			for _, container := range at(pod, "containers").Content {
+				r.container(name, container)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *yamlReader) container(owner string, container *yaml.Node) {
+	u := r.unit(owner+"/"+at(container, "name").Value, envSyntax, "- name: %s\n  value: \"%s\"")
+	for _, source := range at(container, "envFrom").Content {
+		u.imports = append(u.imports, cmp.Or(at(source, "configMapRef", "name").Value, at(source, "secretRef", "name").Value))
+	}
+	r.command(u, container, "command", "args")
+	for _, variable := range at(container, "env").Content {
+		r.put(u, at(variable, "name").Value, variable, at(variable, "value"))
+	}
+}
