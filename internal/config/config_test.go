@@ -173,6 +173,26 @@ clusters:
 	}
 }
 
+func TestAnyValueMayBeAReference(t *testing.T) {
+	t.Setenv("FLAG", "true")
+	t.Setenv("PASSWORD", "null")
+	c, err := Read(write(t, "clusters:\n  - prometheus:\n      holds_history: ${env:FLAG}\n      username: ${env:FLAG}\n      password: ${env:PASSWORD}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := c.Clusters[0].Prometheus; !p.HoldsHistory || p.Username != "true" || p.Password != "null" {
+		t.Errorf("%t, %q, %q", p.HoldsHistory, string(p.Username), string(p.Password))
+	}
+}
+
+func TestAMuteThatNamesNothingIsAFault(t *testing.T) {
+	for _, mute := range []string{"{}", `{groups: "", codes: []}`} {
+		if _, err := Read(write(t, "clusters:\n  - mute: ["+mute+"]")); err == nil || !strings.Contains(err.Error(), "`groups`, `codes` or both") {
+			t.Errorf("%s: %v", mute, err)
+		}
+	}
+}
+
 func TestTheDocsExamplesLoad(t *testing.T) {
 	t.Setenv("SLACK_WEBHOOK", "https://chat.example.com/hook")
 	t.Setenv("TICKETS_TOKEN", "t")

@@ -65,7 +65,7 @@ func (c *Config) read(path string) error {
 		return fmt.Errorf("%s: %s", path, tidy(err))
 	}
 	faults = append(faults, unknownKeys(root.Content[0], reflect.TypeFor[Config]())...)
-	faults = append(faults, c.nameClusters(root.Content[0])...)
+	faults = append(faults, c.checkClusters(root.Content[0])...)
 	faults = append(faults, c.checkAlerts(root.Content[0])...)
 	if len(faults) > 0 {
 		slices.SortStableFunc(faults, func(a, b fault) int { return a.line - b.line })
@@ -100,6 +100,10 @@ func expand(n *yaml.Node, dir string) (faults []fault) {
 		if err != nil {
 			return []fault{{n.Line, err.Error()}}
 		}
+		// Its type was settled while it was still a reference. A text field takes a !!bool as written.
+		if value != n.Value && (value == "true" || value == "false") {
+			n.Tag = "!!bool"
+		}
 		n.Value = value
 	}
 	for _, child := range n.Content {
@@ -118,16 +122,20 @@ func lineOf(root *yaml.Node, key string, item int) int {
 	return root.Line
 }
 
-func (c *Config) nameClusters(root *yaml.Node) (faults []fault) {
+// checkClusters also names a cluster that is alone.
+func (c *Config) checkClusters(root *yaml.Node) (faults []fault) {
 	for i := range c.Clusters {
-		cluster := &c.Clusters[i]
+		cluster, line := &c.Clusters[i], lineOf(root, "clusters", i)
+		if slices.ContainsFunc(cluster.Mute, func(m Mute) bool { return m.Groups.re == nil && len(m.Codes) == 0 }) {
+			faults = append(faults, fault{line, "each item of this cluster's `mute` needs `groups`, `codes` or both"})
+		}
 		switch {
 		case cluster.Name == "" && len(c.Clusters) == 1:
 			cluster.Name = DefaultCluster
 		case cluster.Name == "":
-			faults = append(faults, fault{lineOf(root, "clusters", i), "this cluster needs a `name`"})
+			faults = append(faults, fault{line, "this cluster needs a `name`"})
 		case slices.ContainsFunc(c.Clusters[:i], func(other Cluster) bool { return other.Name == cluster.Name }):
-			faults = append(faults, fault{lineOf(root, "clusters", i), "an earlier cluster is also named " + words.Code(cluster.Name)})
+			faults = append(faults, fault{line, "an earlier cluster is also named " + words.Code(cluster.Name)})
 		}
 	}
 	return faults
@@ -136,9 +144,8 @@ func (c *Config) nameClusters(root *yaml.Node) (faults []fault) {
 var (
 	yamlFault = regexp.MustCompile(`(?s)^line (\d+): (.*)`)
 	wrongKind = regexp.MustCompile(`(?s)^cannot unmarshal .* into (\S+)$`)
+	quoted    = regexp.MustCompile("`[^`]*`|'[^']{2,}'")
 )
-
-var quoted = regexp.MustCompile("`[^`]*`|'[^']{2,}'")
 
 // tidy drops what the library quotes: a password that starts with * reads as an alias.
 func tidy(err error) string {
@@ -168,9 +175,6 @@ func reword(message string) fault {
 
 // unknownKeys finds the keys that the type has no field for.
 func unknownKeys(n *yaml.Node, t reflect.Type) (faults []fault) {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
 	switch {
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
 	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:

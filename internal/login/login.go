@@ -84,7 +84,7 @@ func (p *properties) settings() (s Settings, err error) {
 		// Going on in plain text would fail in a way that points elsewhere.
 		for key := range p.values {
 			if strings.Contains(key, "sasl.") || strings.Contains(key, "ssl.") || strings.HasSuffix(key, ".security.protocol") {
-				return s, errors.New("it has SASL or TLS settings, but no security.protocol. Add that key, with no prefix: SASL_SSL, SSL or SASL_PLAINTEXT")
+				return s, errors.New("it has SASL or TLS settings, but no security.protocol. Add that key, with no prefix: SASL_SSL, SSL, SASL_PLAINTEXT or PLAINTEXT")
 			}
 		}
 	default:

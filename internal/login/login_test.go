@@ -124,6 +124,16 @@ func TestATokenIsSharedRenewedAndOutlastsAnOutage(t *testing.T) {
 	expect("answered 401 invalid_client")
 }
 
+func TestATokenInAFile(t *testing.T) {
+	s, err := load(t, "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=file:token.txt", "token.txt", "abc\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := greeting(t, s); !strings.Contains(got, "Bearer abc\x01") {
+		t.Errorf("it sends %q: %v", got, err)
+	}
+}
+
 // The stand-in for MSK checks the signature with AWS's own signer.
 func TestMSKIAM(t *testing.T) {
 	for name, value := range map[string]string{

@@ -44,7 +44,7 @@ func (p *properties) oauth(options jaas) (sasl.Mechanism, error) {
 	endpoint, err := url.Parse(t.config.TokenURL)
 	switch {
 	case err == nil && endpoint.Scheme == "file": // something else keeps a token there
-		t.file = endpoint.Path
+		t.file = p.path(cmp.Or(endpoint.Path, endpoint.Opaque))
 	case err != nil || endpoint.Host == "":
 		return nil, errors.New("OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url, as an https:// or file: address")
 	case t.config.ClientID == "" || t.config.ClientSecret == "":
