@@ -176,8 +176,10 @@ func everyCluster(t *testing.T) board.Board {
 	now := time.Now()
 	blind := snapshot(now, 0, 0)
 	blind.Denials = []cluster.Denial{{Right: "Describe on the cluster", Hides: "disks"}}
+	fine := newScene("calm").play(t, 4, calm)
+	fine.view.Took = 10 * time.Minute // so that its data does not grow old while a slow machine runs the test
 	return board.Board{
-		newScene("calm").play(t, 4, calm).Cluster,
+		fine.Cluster,
 		newScene("sick").play(t, 35, sick).Cluster,
 		fromPrometheus(t, "scraped", "strimzi-jmx", "kafka-exporter", "client-micrometer"),
 		newScene("empty").show(snapshot(now, 0, 0)).Cluster,
