@@ -15,13 +15,14 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// Run runs a command and returns its output. Its errors go to ours.
+// Run runs a command and returns its output. What it says besides shows only if it fails.
 func Run(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Stderr = os.Stderr
+	var said bytes.Buffer
+	cmd.Stderr = &said
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", cmd, err, out)
+		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, out, &said)
 	}
 	return string(bytes.TrimSpace(out)), nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type testAlertCommand struct {
-	Config string `env:"FOGHORN_CONFIG" required:"" placeholder:"FILE" help:"Foghorn's YAML file, which lists the receivers."`
+	Config string `env:"FOGHORN_CONFIG" default:"${file}" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file, which lists the receivers. The default is ${file}."`
 }
 
 func (cmd *testAlertCommand) Run(ctx context.Context, c console) error {

@@ -45,6 +45,10 @@ type exitCode int
 func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 func main() {
+	// Most of the heap lives long, so collecting sooner saves a quarter of the memory for little CPU.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
@@ -67,7 +71,7 @@ func run(ctx context.Context, args []string, c console) int {
 	parser := kong.Must(&commands{},
 		kong.Name("foghorn"),
 		kong.Description("A Kafka monitor that names eviction loops, predicts them, and says what to change."),
-		kong.Vars{"version": "foghorn " + buildVersion(), "listen": config.DefaultListen},
+		kong.Vars{"version": "foghorn " + buildVersion(), "listen": config.DefaultListen, "file": config.DefaultFile},
 		kong.Writers(c.out, c.err),
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

@@ -78,28 +78,14 @@ func firstPoint(c dialect.Chart) time.Time {
 	return slices.MinFunc(c.Lines, func(a, b dialect.Line) int { return a.Points[0].Time.Compare(b.Points[0].Time) }).Points[0].Time
 }
 
-var dimensions = []dialect.Dimension{dialect.Topic, dialect.Broker, dialect.Group, dialect.Client}
-
-func part(k *dialect.Key, d dialect.Dimension) *string {
-	switch d {
-	case dialect.Topic:
-		return &k.Topic
-	case dialect.Broker:
-		return &k.Broker
-	case dialect.Group:
-		return &k.Group
-	}
-	return &k.Client
-}
-
 // seriesFor returns the first series that has every dimension that a query uses.
 func seriesFor(q dialect.Query) *Series {
 	for i := range AllSeries {
 		s := &AllSeries[i]
 		lacks := func(d dialect.Dimension) bool {
-			return *part(&s.labels, d) == "" && (slices.Contains(q.By, d) || *part(&q.Only, d) != "")
+			return *s.labels.Field(d) == "" && (slices.Contains(q.By, d) || *q.Only.Field(d) != "")
 		}
-		if s.measure == q.Measure && !slices.ContainsFunc(dimensions, lacks) {
+		if s.measure == q.Measure && !slices.ContainsFunc(dialect.Dimensions, lacks) {
 			return s
 		}
 	}
@@ -112,13 +98,13 @@ func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span histo
 	if c.Scraper != nil {
 		querier, matchers = c.Scraper, append(matchers, "cluster_name="+history.Quote(c.Name))
 	}
-	for _, d := range dimensions {
-		label := *part(&s.labels, d)
+	for _, d := range dialect.Dimensions {
+		label := *s.labels.Field(d)
 		if label == "" {
 			continue
 		}
 		all = append(all, label)
-		if only := *part(&q.Only, d); only != "" {
+		if only := *q.Only.Field(d); only != "" {
 			matchers = append(matchers, label+"="+history.Quote(only))
 		}
 		if slices.Contains(q.By, d) {
@@ -143,7 +129,7 @@ func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span histo
 	for _, series := range result.Series {
 		line := dialect.Line{Points: series.Points}
 		for _, d := range q.By {
-			*part(&line.Key, d) = series.Labels[*part(&s.labels, d)]
+			*line.Key.Field(d) = series.Labels[*s.labels.Field(d)]
 		}
 		chart.Lines = append(chart.Lines, line)
 	}

@@ -169,19 +169,24 @@ func (g *Group) Budget() finding.Budget {
 	}
 }
 
-// budgetAfter adds what evictions have shown: a member is away for as long as
-// its batch takes.
-func (j *judge) budgetAfter(evictions []*pace.Departure) finding.Budget {
-	last := evictions[len(evictions)-1]
-	b := j.Budget()
-	b.Limit, b.Session = last.Limit, last.Member.SessionTimeout
+// usualBatch returns how long the latest of these members were away with their batch, or 0.
+func usualBatch(evictions []*pace.Departure) time.Duration {
 	var took []time.Duration
 	for _, d := range evictions[max(len(evictions)-8, 0):] {
 		if d.Batch > 0 {
 			took = append(took, d.Batch)
 		}
 	}
-	b.Took = median(took)
+	return median(took)
+}
+
+// budgetAfter adds what evictions have shown: a member is away for as long as
+// its batch takes.
+func (j *judge) budgetAfter(evictions []*pace.Departure) finding.Budget {
+	last := evictions[len(evictions)-1]
+	b := j.Budget()
+	b.Limit, b.Session = last.Limit, last.Member.SessionTimeout
+	b.Took = usualBatch(evictions)
 	if usual := j.Pace.Record; b.Took > 0 && b.Batch > 0 && usual.High > 2*usual.Low {
 		b.Record = 0 // the batch itself is better evidence than a vague pace
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -26,11 +27,13 @@ func (g *Group) SeenBudget() finding.Budget {
 			b.Took = max(b.Took, poll.Took)
 		}
 	}
-	for _, d := range g.Pace.Departures[max(len(g.Pace.Departures)-4, 0):] {
-		if len(d.Stuck) > 0 {
-			b.Took = max(b.Took, d.Batch)
+	var stuck []*pace.Departure
+	for i := range g.Pace.Departures {
+		if d := &g.Pace.Departures[i]; d.Evicted && len(d.Stuck) > 0 {
+			stuck = append(stuck, d)
 		}
 	}
+	b.Took = cmp.Or(usualBatch(stuck), b.Took)
 	return b
 }
 

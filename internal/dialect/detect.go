@@ -215,7 +215,7 @@ func availability(info Info, sources []source) Availability {
 		return Availability{Info: info, Missing: needs(info, nil)}
 	}
 	a := Availability{Info: info, Dialect: sources[0].table.Dialect}
-	for _, d := range dimensions {
+	for _, d := range Dimensions {
 		if slices.ContainsFunc(sources, func(s source) bool { return s.by[d] != "" }) {
 			a.By = append(a.By, d)
 		}

@@ -67,7 +67,7 @@ func coverage(t *table) string {
 			continue
 		}
 		var by []string
-		for _, d := range dimensions {
+		for _, d := range Dimensions {
 			if slices.ContainsFunc(rows, func(r row) bool { return r.by[d] != "" }) {
 				by = append(by, string(d))
 			}

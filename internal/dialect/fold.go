@@ -22,7 +22,7 @@ func (q *request) fold(result []history.Series) []Line {
 	for _, series := range result {
 		var key Key
 		for d, label := range s.by {
-			*key.field(d) = series.Labels[label]
+			*key.Field(d) = series.Labels[label]
 		}
 		factor := 1.0
 		if s.times != "" {
@@ -45,7 +45,7 @@ func (q *request) fold(result []history.Series) []Line {
 	for _, key := range sortedKeys(fine) {
 		var coarse Key
 		for _, d := range q.By {
-			*coarse.field(d) = *key.field(d)
+			*coarse.Field(d) = *key.Field(d)
 		}
 		for at, v := range fine[key] {
 			merge(asked, coarse, at, v, s.worst)

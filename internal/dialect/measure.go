@@ -122,14 +122,16 @@ const (
 	Client Dimension = "client" // a client id, which processes may share
 )
 
-var dimensions = []Dimension{Topic, Broker, Group, Client}
+// Dimensions lists them.
+var Dimensions = []Dimension{Topic, Broker, Group, Client}
 
 // Key has a value for each dimension in use. The rest are empty.
 type Key struct {
 	Topic, Broker, Group, Client string
 }
 
-func (k *Key) field(d Dimension) *string {
+// Field returns the place of one dimension's value.
+func (k *Key) Field(d Dimension) *string {
 	switch d {
 	case Topic:
 		return &k.Topic

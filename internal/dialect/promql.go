@@ -55,7 +55,7 @@ func (q *request) combine(s source, metrics []string) string {
 	}
 
 	var by []string
-	for _, d := range dimensions {
+	for _, d := range Dimensions {
 		if s.by[d] != "" && (slices.Contains(q.By, d) || s.table.scope == ownClients) {
 			by = append(by, s.by[d])
 		}
@@ -133,9 +133,9 @@ func (q *request) series(s source, metric string) string {
 	if s.where != "" {
 		matchers = append(matchers, s.where)
 	}
-	for _, d := range dimensions {
+	for _, d := range Dimensions {
 		// fold narrows twins, since it needs to see both.
-		if value := *q.Only.field(d); value != "" && (d != Topic || !s.twins) {
+		if value := *q.Only.Field(d); value != "" && (d != Topic || !s.twins) {
 			matchers = append(matchers, s.by[d]+"="+history.Quote(value))
 		}
 	}

@@ -206,12 +206,12 @@ func (r *Reader) planFor(ctx context.Context, q Query, now time.Time) (*plan, er
 		return nil, invalid("%q is not a measure; use one such as %s or %s", q.Measure, BytesIn, Lag)
 	}
 	for _, d := range q.By {
-		if !slices.Contains(dimensions, d) {
+		if !slices.Contains(Dimensions, d) {
 			return nil, invalid("a measure cannot be split by %q; use topic, broker, group or client", d)
 		}
 	}
-	for _, d := range dimensions {
-		if n := len(*q.Only.field(d)); n > maxNameBytes {
+	for _, d := range Dimensions {
+		if n := len(*q.Only.Field(d)); n > maxNameBytes {
 			return nil, invalid("the %s's name has %d bytes, and Kafka's longest has %d; check the name", d, n, maxNameBytes)
 		}
 	}
@@ -237,8 +237,8 @@ func (r *Reader) request(p *plan, q Query, sources []source) *request {
 
 // dimensions are those that the query splits by or narrows to.
 func (q Query) dimensions() []Dimension {
-	return slices.DeleteFunc(slices.Clone(dimensions), func(d Dimension) bool {
-		return *q.Only.field(d) == "" && !slices.Contains(q.By, d)
+	return slices.DeleteFunc(slices.Clone(Dimensions), func(d Dimension) bool {
+		return *q.Only.Field(d) == "" && !slices.Contains(q.By, d)
 	})
 }
 

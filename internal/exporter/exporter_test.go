@@ -116,8 +116,8 @@ func TestAnyNameSurvives(t *testing.T) {
 }
 
 func TestTheHandlerPassesPromtoolsChecks(t *testing.T) {
-	shop, other := monitortest.Shop(time.Now(), "calm"), monitortest.Shop(time.Now())
-	other.Name = "other"
+	shop, other := monitortest.Shop(time.Now(), "calm", "a\"} 1\n# TYPE x counter", `b\`, "c\x00\u202e日本"), monitortest.Shop(time.Now())
+	other.Name = "o\"ther\\"
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector())
 	server := httptest.NewServer(Handler(func() []*monitor.View { return []*monitor.View{shop, other} }, process))

@@ -9,6 +9,9 @@ import (
 
 const maxStamps = 24
 
+// A stamp is a cluster.Stamp in a third of the room, with times in Unix milliseconds.
+type stamp struct{ asked, offset, written int64 }
+
 // written dates the record at an offset. Samples date those written since
 // Foghorn started. Older ones are found by bisection: a broker will say which
 // record is the first after any given time. exact is false while more answers
@@ -23,22 +26,22 @@ func (b *Book) written(tp cluster.TopicPartition, offset int64) (at time.Time, e
 	}
 
 	// The record is no older than from, and older than to.
-	var from time.Time
-	to := time.UnixMilli(p.ends[0].first)
+	fromMillis, toMillis := int64(cluster.Unknown), p.ends[0].first
 	for _, s := range p.stamps {
 		switch {
-		case s.Offset == offset:
-			return earlier(s.Time, now), true
-		case s.Offset > offset || s.Offset < 0:
-			to = earlier(to, s.Asked)
-		case s.Time.After(from):
-			from = s.Time
+		case s.offset == offset:
+			return earlier(time.UnixMilli(s.written), now), true
+		case s.offset > offset || s.offset < 0:
+			toMillis = min(toMillis, s.asked)
+		default:
+			fromMillis = max(fromMillis, s.written)
 		}
 	}
-	if to.UnixMilli() <= 0 {
+	from, to := time.UnixMilli(fromMillis), time.UnixMilli(toMillis)
+	if toMillis <= 0 {
 		return time.Time{}, true // its records carry no time
 	}
-	if from.IsZero() {
+	if fromMillis < 0 {
 		b.want(tp, p, time.UnixMilli(0))
 		return time.Time{}, false
 	}
@@ -88,7 +91,7 @@ func (b *Book) Answer(questions map[cluster.TopicPartition]time.Time, stamps []c
 		if len(p.stamps) == maxStamps {
 			p.stamps = append(p.stamps[:0], p.stamps[1:]...)
 		}
-		p.stamps, p.failedAt = append(p.stamps, s), time.Time{}
+		p.stamps, p.failedAt = append(p.stamps, stamp{s.Asked.UnixMilli(), s.Offset, s.Time.UnixMilli()}), time.Time{}
 	}
 }
 

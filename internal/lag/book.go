@@ -33,7 +33,7 @@ type topic struct {
 
 type partition struct {
 	ends     curve
-	stamps   []cluster.Stamp
+	stamps   []stamp
 	failedAt time.Time // when a request for a stamp last went unanswered
 }
 
@@ -44,12 +44,12 @@ func NewBook() *Book {
 
 // Observe takes the next snapshot. It returns the topics that have been deleted
 // or made anew, whose offsets no longer mean what they did.
-func (b *Book) Observe(s *cluster.Snapshot) (replaced []string) {
-	b.snapshot, b.wanted = s, nil
+func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
+	b.snapshot, b.wanted, replaced = s, nil, make(map[string]bool)
 	for name, t := range b.topics {
 		if now := s.Topic(name); now == nil || t.replacedBy(now) {
 			delete(b.topics, name)
-			replaced = append(replaced, name)
+			replaced[name] = true
 		}
 	}
 	for i := range s.Topics {

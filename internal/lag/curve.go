@@ -93,6 +93,10 @@ func (c curve) average(window time.Duration) cluster.Maybe[float64] {
 // rate returns the present growth a second. Commits move in steps, so where it
 // can, it measures from one step to another.
 func (c curve) rate() cluster.Maybe[float64] {
+	const twoCommits = 10 * time.Second // at the usual period; less may hold none, or a lone large one
+	if len(c) == 0 || c[len(c)-1].last-c[0].first < twoCommits.Milliseconds() {
+		return cluster.Maybe[float64]{}
+	}
 	for _, window := range []time.Duration{rateWindow, longWindow} {
 		if len(c) < 3 {
 			break

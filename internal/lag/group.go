@@ -41,6 +41,8 @@ func (b *Book) Measure(g *cluster.Group) Group {
 
 	result := Group{Topics: b.partitionsOf(g), MovedAt: state.last.MovedAt}
 	readings := make([]reading, len(result.Topics))
+	reads := make(map[string]bool)
+	settled := subscriptions(g, reads)
 	var moved int64
 	for i := range result.Topics {
 		t, r := &result.Topics[i], &readings[i]
@@ -50,14 +52,14 @@ func (b *Book) Measure(g *cluster.Group) Group {
 			before, *r = &state.last.Topics[j], state.topics[j]
 		}
 		read := b.measureTopic(t, before)
-		if isNew {
+		if isNew && (t.Records.Known || len(r.read) > 0) { // before its first commit, nothing shows how fast it reads
 			r.total += read
 			r.read.add(now, r.total)
 		}
 		if read > 0 {
 			moved, result.MovedAt = moved+read, now
 		}
-		t.Left = read == 0 && left(g, t.Name, before)
+		t.Left = read == 0 && !reads[t.Name] && (settled || before != nil && before.Left)
 		t.In, t.Out = b.Written(t.Name), r.read.rate()
 	}
 	b.total(&result)
@@ -221,19 +223,22 @@ func (a *ages) oldest() cluster.Maybe[time.Duration] {
 	return cluster.Some(a.most)
 }
 
-// left reports whether the group's members have moved on from a topic.
-func left(g *cluster.Group, topic string, before *Topic) bool {
-	var subscribed bool
-	for _, m := range g.Members {
-		subscribed = subscribed || len(m.Assigned) > 0
-		if slices.Contains(m.Topics, topic) || slices.ContainsFunc(m.Assigned, func(tp cluster.TopicPartition) bool { return tp.Topic == topic }) {
-			return false
+// subscriptions notes the topics that the group's members read. It reports
+// whether that is settled, so that they have moved on from any other.
+func subscriptions(g *cluster.Group, reads map[string]bool) (settled bool) {
+	for i := range g.Members {
+		m := &g.Members[i]
+		settled = settled || len(m.Assigned) > 0
+		for _, topic := range m.Topics {
+			reads[topic] = true
+		}
+		for j, tp := range m.Assigned {
+			if j == 0 || tp.Topic != m.Assigned[j-1].Topic {
+				reads[tp.Topic] = true
+			}
 		}
 	}
-	if !subscribed || g.Rebalancing() {
-		return before != nil && before.Left
-	}
-	return true
+	return settled && !g.Rebalancing()
 }
 
 // total sums the topics that the group still reads.

@@ -15,7 +15,11 @@ const warmUp = 3 * time.Minute
 // Restore gives the monitor what an earlier run had learned, and the findings
 // that were open when it ended. Call it before Run.
 func (m *Monitor) Restore(memory map[string]pace.Memory, open []finding.Finding) {
-	m.state.memory, m.state.view.Findings = memory, open
+	s := m.state
+	s.memory, s.view.Findings, s.reopened = memory, open, make(map[string][]finding.Finding)
+	for _, f := range open {
+		s.reopened[f.Group] = append(s.reopened[f.Group], f)
+	}
 }
 
 func (s *State) restore(name string, g *groupState) {
@@ -24,15 +28,7 @@ func (s *State) restore(name string, g *groupState) {
 		g.saved = g.tracker.Learned()
 		delete(s.memory, name)
 	}
-	if s.view.Snapshot != nil {
-		return
-	}
-	for _, f := range s.view.Findings {
-		if f.Group == name {
-			g.restored = append(g.restored, f)
-		}
-	}
-	g.findings = g.restored
+	g.restored, g.findings = s.reopened[name], slices.Clone(s.reopened[name])
 }
 
 // carryOver keeps a finding from before a restart open while its rule is still

@@ -125,10 +125,10 @@ func (t *Tracker) Apply(e *cluster.Event) {
 // Heard reports whether the offsets topic has said anything of the group.
 func (t *Tracker) Heard() bool { return t.heard }
 
-// ForgetTopic drops the positions on a topic that has been deleted or made anew.
-func (t *Tracker) ForgetTopic(topic string) {
+// ForgetTopics drops the positions on topics that have been deleted or made anew.
+func (t *Tracker) ForgetTopics(topics map[string]bool) {
 	for tp := range t.marks {
-		if tp.Topic == topic {
+		if topics[tp.Topic] {
 			t.forget(tp)
 		}
 	}

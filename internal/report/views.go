@@ -8,7 +8,6 @@ import (
 
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/pace"
 	"github.com/foghorn/foghorn/internal/words"
 )
 
@@ -51,7 +50,7 @@ func OfViews(views []*monitor.View, asked []string) *Report {
 
 // problemOf says why a view cannot pass for a check, if it cannot.
 func problemOf(v *monitor.View) string {
-	unjudged := func(g monitor.Group) bool { return g.Problem != "" || g.Consumes() && g.Pace.Source == pace.Replaying }
+	unjudged := func(g monitor.Group) bool { return g.Problem != "" || g.Consumes() && !g.UpToDate(&v.Log) }
 	switch {
 	case v.Problem != "":
 		return v.Problem
