@@ -3,12 +3,15 @@
 package test
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/foghorn/foghorn/internal/finding"
 )
@@ -128,13 +131,33 @@ func TestAdviceWorks(t *testing.T) {
 		t.Errorf("the printed configuration left: %s", f.Summary)
 	}
 
-	// promtool objects only to the two names that kafka_exporter fixed.
-	lint := exec.Command("promtool", "check", "metrics")
-	lint.Stdin = strings.NewReader(s.get("/metrics"))
-	out, _ := lint.CombinedOutput()
-	for line := range strings.Lines(string(out)) {
-		if name, _, _ := strings.Cut(line, " "); name != "kafka_consumergroup_lag_sum" && name != "kafka_consumergroup_current_offset_sum" {
-			t.Error(line)
+	checkMetrics(t, l, s)
+}
+
+// checkMetrics gives promtool a scrape that has a hostile name in it.
+func checkMetrics(t *testing.T, l *lab, s *server) {
+	var offsets kadm.Offsets
+	offsets.AddOffset("calm", 0, 0, -1)
+	if err := l.admin().CommitAllOffsets(t.Context(), "a\"} 1\n# TYPE x \\ \u202e", offsets); err != nil {
+		t.Fatal(err)
+	}
+	var scrape string
+	eventually(t, 30*time.Second, func() error {
+		if scrape = s.get("/metrics"); !strings.Contains(scrape, "TYPE x") {
+			return errors.New("the hostile group is not exported")
 		}
+		return nil
+	})
+	lint := exec.Command("promtool", "check", "metrics")
+	lint.Stdin = strings.NewReader(scrape)
+	out, err := lint.CombinedOutput()
+	var objections []string
+	for line := range strings.Lines(string(out)) {
+		name, _, _ := strings.Cut(line, " ")
+		objections = append(objections, name)
+	}
+	// kafka_exporter fixed these two names.
+	if !slices.Equal(objections, []string{"kafka_consumergroup_current_offset_sum", "kafka_consumergroup_lag_sum"}) {
+		t.Errorf("promtool: %v\n%s", err, out)
 	}
 }

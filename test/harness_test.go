@@ -130,12 +130,13 @@ func (l *lab) tool(name string, args ...string) {
 type play struct {
 	began time.Time
 	logs  string
+	early map[string]int // evictions by group, before it began
 	stop  func()
 }
 
 func (l *lab) play(file string) play {
 	l.t.Helper()
-	p := play{logs: l.t.TempDir()}
+	p := play{logs: l.t.TempDir(), early: make(map[string]int)}
 	cmd := l.command("play", "--file", file, "--seconds", "900", "--out", p.logs)
 	var problems bytes.Buffer
 	cmd.Stderr = &problems

@@ -58,8 +58,11 @@ func (p play) judge(expect map[string]finding.Code, findings []finding.Finding) 
 		case logged > 0 && code == finding.NearPollLimit:
 			continue // a busy machine has pushed it over its limit, which makes its outcome chance
 		}
-		if !slices.Equal(got, want) || counted < logged-1 || counted > logged+1 {
-			wrong = append(wrong, fmt.Errorf("%s: got %v with %d evictions, want %v with %d", group, got, counted, want, logged))
+		// Forty clients that start at once can starve each other, or stall the broker, past
+		// their limit. They log that as an eviction, though they had no batch.
+		early := p.early[group]
+		if !slices.Equal(got, want) || counted < logged-early-1 || counted > logged+1 {
+			wrong = append(wrong, fmt.Errorf("%s: got %v with %d evictions, want %v with %d, of which %d came before the play", group, got, counted, want, logged, early))
 		}
 	}
 	return errors.Join(wrong...)
@@ -91,6 +94,9 @@ func playAndJudge(t *testing.T, port int, file string, length time.Duration) (*s
 	l, expect := startLab(t, port), expectations(file)
 	s := serve(t, foghorn(t, "serve", "--brokers", l.address))
 	p := l.play(file)
+	for group := range expect {
+		p.early[group] = p.evictions(group)
+	}
 
 	for time.Since(p.began) < length {
 		for _, f := range s.findings() {

@@ -36,7 +36,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&paths.kafkaExporter, "kafka-exporter", "", "kafka_exporter's binary")
 	flag.StringVar(&paths.burrow, "burrow", "", "Burrow's binary")
 	flag.IntVar(&c.groups, "groups", 2000, "groups in the crowd")
-	flag.IntVar(&c.Port, "port", 27092, "the lab's port; three more above it are used")
+	flag.IntVar(&c.Port, "port", 27092, "the lab's port; those 1, 2 and 100 above it are used too")
 	runs := flag.Int("runs", 3, "runs of each monitor")
 	rate := flag.Int("flood", 50_000, "commits a second for Foghorn to follow at the end; 0 for none")
 	keep := flag.Bool("keep", false, "leave the lab running, and use it again if it is. It needs -flood 0, since a flood changes the crowd")

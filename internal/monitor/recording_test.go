@@ -73,6 +73,9 @@ type line struct {
 
 func load(t testing.TB, recording string) (lines []line) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("replays are long, and have one goroutine")
+	}
 	f, err := os.Open(recordings + recording + ".jsonl.gz")
 	if err != nil {
 		t.Fatal(err)

@@ -307,6 +307,9 @@ func (g *simulated) watch() (o outcome) {
 // TestSimulation watches random groups for an hour each, and reports misses and
 // false alarms. The figures in docs/slow-consumers.md are from -groups 3000 -seed 2.
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the simulation is long, and its groups share nothing")
+	}
 	groups, outcomes := make([]*simulated, *simulatedGroups), make([]outcome, *simulatedGroups)
 	var work sync.WaitGroup
 	for worker := range 2 {
