@@ -67,7 +67,7 @@ var AllSeries = []Series{
 		Each: func(v *monitor.View, add func(float64, ...string)) {
 			for _, g := range v.Groups {
 				for i := range g.Lag.Topics {
-					// A sum that lacks a partition would pass for a fall.
+					// Unlike /metrics, which follows kafka_exporter, this drops a topic that the group has left.
 					if t := &g.Lag.Topics[i]; t.Records.Known && t.Unread == 0 && !t.Left {
 						add(float64(t.Records.Value), "consumergroup", g.Name, "topic", t.Name)
 					}

@@ -27,6 +27,7 @@ type Group struct {
 	Offsets     []Offset // by partition
 	Problem     string   // why members or offsets are unknown; empty if both are known
 	Filtered    bool     // a filter hides some or all of the topics that it reads
+	Shed        int      // its commits on topics that are past the limits, which Offsets lacks
 
 	// Sources gives the topics that each subtopology of a streams group reads.
 	Sources map[string][]string
@@ -46,6 +47,9 @@ func (g *Group) Rebalancing() bool {
 	}
 	return false
 }
+
+// AwayEpoch is the member epoch of a static member that has left and keeps its place.
+const AwayEpoch = -2
 
 // A Member is one consumer in a group. Zero values are unknown.
 type Member struct {

@@ -33,10 +33,19 @@ type Snapshot struct {
 	GroupsPartial bool
 	// GroupsFiltered says that the filter on groups left some out.
 	GroupsFiltered bool
-	// ShedTopics and ShedGroups name, in order, what is past the limits of one instance.
-	ShedTopics, ShedGroups []string
+	// ShedTopics and ShedGroups are past the limits of one instance.
+	ShedTopics, ShedGroups Names
 
 	Denials []Denial
+}
+
+// Names are in order.
+type Names []string
+
+// Has reports whether name is among them.
+func (n Names) Has(name string) bool {
+	_, found := slices.BinarySearch(n, name)
+	return found
 }
 
 // A Denial is something that Foghorn's login may not see.

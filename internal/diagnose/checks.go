@@ -8,15 +8,14 @@ import (
 
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/pace"
 	"github.com/foghorn/foghorn/internal/words"
 )
 
-const (
-	trendAfter = 2*time.Minute + 15*time.Second // how long it takes to see that lag keeps growing
-	behindFrom = 30 * time.Second               // the least lag at which that would be a finding
-)
+// trendAfter is how long it takes to see that lag keeps growing.
+const trendAfter = 2*time.Minute + 15*time.Second
 
 type checks []finding.Check
 
@@ -104,13 +103,13 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 		case g.Problem != "" || g.Lag.Unread > 0:
 			unseen = append(unseen, g.Name)
 			continue
-		case !g.UpToDate(&c.Log):
+		case g.AwaitsHistory():
 			unjudged = append(unjudged, g.Name)
 			continue
 		case g.Filtered || c.TopicsFiltered && len(g.Lag.Topics) == 0:
 			filtered = append(filtered, g.Name)
 			continue
-		case len(g.Members) == 0 && g.Lag.Backlogged() && g.Lag.Age.Value > behindFrom:
+		case len(g.Members) == 0 && g.Lag.Backlogged() && g.Lag.Age.Value > lag.UpToDate:
 			empty = append(empty, g.Name)
 			continue
 		case p.Source == pace.Sampling && watched < 2*p.Limit.Value:
@@ -118,7 +117,7 @@ func (c *Cluster) checkGroups(cs *checks, findings []finding.Finding, watched ti
 		default:
 			calm = append(calm, g.Name)
 		}
-		if g.Lag.Age.Value > behindFrom {
+		if g.Lag.Age.Value > lag.UpToDate {
 			behind = append(behind, g.Name)
 		}
 		if len(p.Members) > 0 && g.PollBound() {
@@ -177,7 +176,10 @@ func (c *Cluster) checkLog(cs *checks, now time.Time) {
 		extent = "the last " + words.Duration(now.Sub(log.Since)) + " of " + topic
 	}
 	shed, _ := log.Count(func(p offsetlog.PartitionCoverage) bool { return p.Shed })
+	stalled, _ := log.Count(func(p offsetlog.PartitionCoverage) bool { return p.Stalled })
 	switch {
+	case stalled > 0:
+		cs.unchecked("New events in %d of %s of %s: its brokers answer, but not to fetches. Samples stand in.", stalled, words.Count(needed, "partition"), topic)
 	case shed > 0: // a finding says so
 	case replayed < needed:
 		cs.unchecked("Recent history in %d of %s of %s.", needed-replayed, words.Count(needed, "partition"), topic)

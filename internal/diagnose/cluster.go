@@ -211,7 +211,7 @@ func (c *Cluster) openTransactions(now time.Time) (findings []finding.Finding) {
 				if p.Since.Before(h.oldest.Since) {
 					h.oldest = p
 				}
-				if !slices.Contains(h.groups, g.Name) {
+				if n := len(h.groups); n == 0 || h.groups[n-1] != g.Name {
 					h.groups = append(h.groups, g.Name)
 				}
 			}

@@ -14,9 +14,6 @@ import (
 // hungAfter is how long an evicted member may stay away before it counts as hung.
 func hungAfter(limit time.Duration) time.Duration { return max(3*limit, time.Minute) }
 
-// recently is how long an eviction, or a batch near the limit, stays news.
-func recently(limit time.Duration) time.Duration { return max(3*limit, 15*time.Minute) }
-
 // evictions returns the latest episode's evictions, oldest first.
 func (j *judge) evictions() (evictions []*pace.Departure) {
 	for i := range j.Pace.Departures {
@@ -89,7 +86,7 @@ func (j *judge) evicted() *finding.Finding {
 		return nil
 	}
 	last, count := evictions[len(evictions)-1], j.Pace.Episode.Evictions
-	if j.brokerNow.Sub(last.At) > recently(last.Limit) {
+	if j.brokerNow.Sub(last.At) > pace.Recent(last.Limit) {
 		return nil
 	}
 	f := &finding.Finding{Code: finding.Evicted, Severity: finding.Warning, Confidence: confidenceOf(evictions...), Since: j.Pace.Episode.First}
@@ -133,7 +130,7 @@ func (j *judge) mended(f *finding.Finding, then finding.Budget, evictions []*pac
 	}
 	f.Facts.PollLimitMs, f.Facts.BatchMs = now.Limit.Milliseconds(), full.Milliseconds()
 	f.Steps = []finding.Step{{Text: fmt.Sprintf("Nothing more. With its new settings a full batch takes %s, which is %s of its limit. This clears %s after the last eviction.",
-		words.Duration(full), words.Percent(share), words.Duration(recently(last.Limit)))}}
+		words.Duration(full), words.Percent(share), words.Duration(pace.Recent(last.Limit)))}}
 	j.addSources(f)
 	return true
 }

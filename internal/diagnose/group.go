@@ -10,7 +10,6 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/lag"
-	"github.com/foghorn/foghorn/internal/offsetlog"
 	"github.com/foghorn/foghorn/internal/pace"
 	"github.com/foghorn/foghorn/internal/words"
 )
@@ -23,12 +22,13 @@ type Group struct {
 	Lag      lag.Group
 	Pace     pace.Report
 	PollGap  PollGap
+	Late     bool // the reading of its events has fallen behind
 }
 
-// UpToDate reports whether its pace has been read up to the sample. Old events
-// beside a new sample would look like a stall or a hang.
-func (g *Group) UpToDate(log *offsetlog.Coverage) bool {
-	return g.Pace.Source == pace.Sampling || g.Pace.Source != pace.Replaying && !log.Of(g.Name).Lagging()
+// AwaitsHistory reports whether its events have yet to be read up to the sample. It
+// is not judged till then: old events beside a new sample would look like a stall or a hang.
+func (g *Group) AwaitsHistory() bool {
+	return g.Consumes() && (g.Pace.Source == pace.Replaying || g.Late)
 }
 
 // judge holds one group and the instant at which it is judged.

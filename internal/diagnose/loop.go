@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -58,7 +59,7 @@ func (j *judge) chains() []*chain {
 		// One unread offset beside partitions that move is a transaction's marker.
 		return len(c.departures) < 2 || c.backlog == 1 && (c.last().Progressed || c.last().LateCommit)
 	})
-	slices.SortStableFunc(chains, func(a, b *chain) int { return int(min(max(b.backlog-a.backlog, -1), 1)) })
+	slices.SortStableFunc(chains, func(a, b *chain) int { return cmp.Compare(b.backlog, a.backlog) })
 	return chains
 }
 
@@ -84,12 +85,12 @@ func (j *judge) evictionLoop() *finding.Finding {
 	last := evictions[len(evictions)-1]
 	count := max(j.Pace.Episode.Evictions, len(evictions))
 	f := &finding.Finding{
-		Code: finding.EvictionLoop, Severity: finding.Critical, Confidence: finding.Likely, Since: evictions[0].At,
+		Code: finding.EvictionLoop, Severity: finding.Critical, Confidence: confidenceOf(evictions...), Since: evictions[0].At,
 		Consequence: "Each eviction loses the commit, so the same records are handled again, with their side effects, and nothing behind them is read. A restart will not end it.",
 	}
 	hedge := "likely "
-	if slices.ContainsFunc(evictions, func(d *pace.Departure) bool { return d.Certain }) {
-		f.Confidence, hedge = finding.Certain, ""
+	if f.Confidence == finding.Certain {
+		hedge = ""
 	}
 
 	budget := j.budgetAfter(evictions)

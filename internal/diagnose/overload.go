@@ -19,7 +19,7 @@ func (c *Cluster) overloaded() (findings []finding.Finding) {
 	}
 	s := c.Snapshot
 	if n := len(s.ShedGroups); n > 0 {
-		add("groups", fmt.Sprintf("Foghorn leaves out %s, since the cluster has more groups or commits than one instance watches.", words.Count(n, "group")),
+		add("groups", fmt.Sprintf("Foghorn leaves out %s, since the cluster has more groups, or larger ones, than one instance watches.", words.Count(n, "group")),
 			fmt.Sprintf("It watches %s, with those that have members first. It leaves out %s.", words.Count(len(s.Groups), "group"), words.Names(s.ShedGroups, 3)),
 			"Their lag and their findings are unknown.",
 			"Exclude the groups that nobody needs, or split them between instances, with `filters` in Foghorn's configuration.")
@@ -32,7 +32,7 @@ func (c *Cluster) overloaded() (findings []finding.Finding) {
 	}
 	if shed, needed := c.Log.Count(func(p offsetlog.PartitionCoverage) bool { return p.Shed }); shed > 0 {
 		add(cluster.OffsetsTopic, fmt.Sprintf("Foghorn cannot read commits as fast as they are written, in %d of %s of `%s`.", shed, words.Count(needed, "partition"), cluster.OffsetsTopic),
-			"It did not gain on their backlog for two minutes, so it has stopped reading them. It will try again.",
+			"It gained little or nothing on their backlog in two minutes, so it has stopped reading them. It will try again.",
 			"Lag is still right. The groups that are kept there are judged from samples, so their evictions are only likely.",
 			"Lift any fetch quota on Foghorn's login, or run it nearer to the brokers. Or find the group that commits most often, and have it commit less.")
 	}

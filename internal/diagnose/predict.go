@@ -74,14 +74,14 @@ func (j *judge) nearPollLimit() *finding.Finding {
 	}
 	limit := j.Pace.Limit.Value
 	near := slices.DeleteFunc(slices.Clone(j.Pace.LongPolls), func(p pace.Poll) bool {
-		return float64(p.Took) < finding.NearShare*float64(limit) || j.brokerNow.Sub(p.End) > recently(limit)
+		return float64(p.Took) < finding.NearShare*float64(limit) || j.brokerNow.Sub(p.End) > pace.Recent(limit)
 	})
 	// A stall makes one batch look slow. It counts if the usual pace explains it, or if it keeps happening.
 	explained := slices.ContainsFunc(near, func(p pace.Poll) bool { return j.Pace.Record.Best*time.Duration(p.Records) >= p.Took*2/3 })
 	if !explained && len(near) < 3 || j.Pace.Limit.Source == pace.LimitDefault && len(near) < 3 {
 		return nil
 	}
-	slowest := slices.MaxFunc(near, func(a, b pace.Poll) int { return int(a.Took - b.Took) })
+	slowest := slices.MaxFunc(near, func(a, b pace.Poll) int { return cmp.Compare(a.Took, b.Took) })
 	b := j.Budget()
 	b.Took, b.TookRecords = slowest.Took, slowest.Records
 	if b.Batch > 0 && slowest.Records > b.Batch {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -87,7 +88,7 @@ func lowsRise(points []history.Point) (from, to float64, rising bool) {
 	var lows [quarters]float64
 	for i := range lows {
 		quarter := points[i*len(points)/quarters : (i+1)*len(points)/quarters]
-		lows[i] = slices.MinFunc(quarter, func(a, b history.Point) int { return int(a.Value - b.Value) }).Value
+		lows[i] = slices.MinFunc(quarter, func(a, b history.Point) int { return cmp.Compare(a.Value, b.Value) }).Value
 	}
 	growth := lows[quarters-1] - lows[0]
 	for i := 1; i < quarters; i++ {

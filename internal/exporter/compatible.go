@@ -61,8 +61,8 @@ var compatibleFamilies = []family{
 			}
 		}
 	}),
-	eachTopicRead("lag_sum", "Lag, summed over the partitions where it is known.", func(w *writer, t *lag.Topic) {
-		if t.Records.Known {
+	eachTopicRead("lag_sum", "Lag, summed over the partitions that have a commit.", func(w *writer, t *lag.Topic) {
+		if t.Records.Known && t.Unread == 0 { // a sum that lacks a partition would pass for a fall
 			w.value(float64(t.Records.Value))
 		}
 	}),

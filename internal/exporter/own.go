@@ -37,18 +37,20 @@ var ownFamilies = []family{
 			w.with().value(flag(v.Metrics.Problem == ""))
 		}
 	}},
-	{name: "foghorn_offsets_topic_readable", help: "1 if __consumer_offsets can be read.", write: func(w *writer, v *monitor.View) {
-		w.with().value(flag(v.Log.Problem == ""))
+	{name: "foghorn_offsets_topic_readable", help: "1 if __consumer_offsets can be read, and kept up with.", write: func(w *writer, v *monitor.View) {
+		w.with().value(flag(v.Log.Problem == "" && (len(v.Log.Partitions) == 0 || v.Log.Followed())))
 	}},
 	{name: "foghorn_replay_ratio", help: "The share of __consumer_offsets that has been read, of what is needed.", write: func(w *writer, v *monitor.View) {
-		if v.Log.Problem == "" && v.Log.Complete() {
+		switch {
+		case !v.Log.Followed():
+		case v.Log.Complete():
 			w.with().value(1)
-		} else if v.Log.Total > 0 {
+		case v.Log.Total > 0:
 			w.with().value(min(float64(v.Log.Records)/float64(v.Log.Total), 0.99))
 		}
 	}},
 	{name: "foghorn_offsets_topic_behind_records", help: "Recent records of __consumer_offsets that are still to be read.", write: func(w *writer, v *monitor.View) {
-		if v.Log.Problem == "" && len(v.Log.Partitions) > 0 {
+		if v.Log.Followed() {
 			w.with().value(float64(v.Log.Behind))
 		}
 	}},

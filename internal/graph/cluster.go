@@ -19,7 +19,7 @@ func (clusterResolver) Checks(_ context.Context, c *model.Cluster) (checks []mod
 func (clusterResolver) Sources(_ context.Context, c *model.Cluster) (*model.Sources, error) {
 	v := c.View
 	s := &model.Sources{
-		Brokers: v.Brokers, OffsetsTopic: v.Fresh() && v.Log.Problem == "" && len(v.Log.Partitions) > 0,
+		Brokers: v.Brokers, OffsetsTopic: v.Fresh() && v.Log.Followed(),
 		StorageProblem: unlessZero(c.Board.StorageProblem()),
 	}
 	if m := v.Metrics; m != nil {

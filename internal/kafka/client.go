@@ -43,7 +43,7 @@ type Client struct {
 
 	last    *cluster.Snapshot
 	failing map[int32]bool // brokers that did not answer last time
-	sizes   map[string]int // commits by group, while there are too many
+	sizes   map[string]int // by group, while they do not all fit
 	slow    slowFacts
 	budget  budget
 

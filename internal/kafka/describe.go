@@ -10,9 +10,6 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
-// awayEpoch marks a static member that has left and keeps its place.
-const awayEpoch = -2
-
 // describe reads the groups' members. Each type of group has its own request:
 // the classic one calls a live group of any other type dead.
 func (r *round) describe(ctx context.Context, broker int32, groups groupSet) error {
@@ -163,7 +160,7 @@ func (r *round) describeShares(ctx context.Context, broker int32, groups groupSe
 
 // newMember fills in what the three new protocols have in common.
 func newMember(id string, instance, rack *string, clientID, host string, epoch int32) cluster.Member {
-	m := cluster.Member{ID: id, ClientID: clientID, Host: cluster.Host(host), Away: epoch == awayEpoch}
+	m := cluster.Member{ID: id, ClientID: clientID, Host: cluster.Host(host), Away: epoch == cluster.AwayEpoch}
 	m.Traits.Rack = cluster.StringField(rack)
 	if instance != nil {
 		m.InstanceID = *instance

@@ -9,9 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
@@ -30,13 +28,13 @@ func (s groupSet) names(wanted func(*cluster.Group) bool) (names []string) {
 // readGroups asks each broker about the groups that it lists. Those are the
 // ones that it coordinates, so no coordinator has to be looked up.
 func (r *round) readGroups(ctx context.Context) {
-	sets, complete := make(map[int32]groupSet), 0
+	sets, complete := make(map[int32]groupSet), make(map[int32]bool)
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		groups, whole, err := r.listGroups(ctx, broker)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if sets[broker] = groups; whole {
-			complete++
+			complete[broker] = true
 		}
 		return err
 	})
@@ -73,21 +71,26 @@ func (r *round) readGroups(ctx context.Context) {
 	r.Groups = slices.CompactFunc(r.Groups, func(a, b cluster.Group) bool { return a.Name == b.Name })
 
 	leaderless := r.OffsetsLog != nil && slices.ContainsFunc(r.OffsetsLog.Partitions, func(p cluster.Partition) bool { return p.Offline() })
-	r.GroupsPartial = complete < len(r.Brokers) || leaderless
-	r.keepUnlisted()
+	r.GroupsPartial = len(complete) < len(r.Brokers) || leaderless
+	r.keepUnlisted(complete)
 }
 
 // keepUnlisted carries over the names of groups that were not listed, if their
 // coordinator may be the reason. A group that vanished would look resolved.
-func (r *round) keepUnlisted() {
+func (r *round) keepUnlisted(complete map[int32]bool) {
 	if r.last == nil {
 		return
 	}
 	var kept []cluster.Group
 	for i := range r.last.Groups {
 		g := &r.last.Groups[i]
+		if r.Group(g.Name) != nil || r.ShedGroups.Has(g.Name) {
+			continue
+		}
+		coordinator, known := r.coordinatorOf(g.Name)
 		// A group that is moving between coordinators is listed by neither.
-		if _, shed := slices.BinarySearch(r.ShedGroups, g.Name); !shed && r.Group(g.Name) == nil && (r.GroupsPartial || g.Problem == "" && r.moved(g)) {
+		moved := g.Problem == "" && (len(g.Members) > 0 || known && coordinator != g.Coordinator)
+		if moved || r.GroupsPartial && (!known || !complete[coordinator]) {
 			kept = append(kept, cluster.Group{Name: g.Name, Type: g.Type, Protocol: g.Protocol, Coordinator: cluster.Unknown, Problem: "its coordinator did not answer"})
 		}
 	}
@@ -97,9 +100,11 @@ func (r *round) keepUnlisted() {
 	}
 }
 
-func (r *round) moved(g *cluster.Group) bool {
-	log := r.OffsetsLog
-	return len(g.Members) > 0 || log != nil && len(log.Partitions) > 0 && log.Partitions[cluster.LogPartition(g.Name, len(log.Partitions))].Leader != g.Coordinator
+func (r *round) coordinatorOf(group string) (broker int32, known bool) {
+	if log := r.OffsetsLog; log != nil && len(log.Partitions) > 0 {
+		return log.Partitions[cluster.LogPartition(group, len(log.Partitions))].Leader, true
+	}
+	return cluster.Unknown, false
 }
 
 func (r *round) listGroups(ctx context.Context, broker int32) (groups groupSet, complete bool, err error) {
@@ -149,123 +154,4 @@ func (r *round) fail(g *cluster.Group, code int16) bool {
 		g.Problem = "its coordinator answered " + err.Message
 	}
 	return true
-}
-
-func (r *round) readOffsets(ctx context.Context, broker int32, groups groupSet) error {
-	if err := r.readShareOffsets(ctx, broker, groups); err != nil {
-		return err
-	}
-	names := groups.names(func(g *cluster.Group) bool { return g.Consumes() && g.Type != cluster.Share && g.Problem == "" })
-	if len(names) == 0 {
-		return nil
-	}
-	batches, err := r.supports(ctx, broker, kmsg.OffsetFetch, 8)
-	if err != nil {
-		return err
-	}
-	if !batches {
-		return r.readOffsetsSingly(ctx, broker, groups, names)
-	}
-	req := kmsg.NewPtrOffsetFetchRequest()
-	for _, name := range names {
-		req.Groups = append(req.Groups, kmsg.OffsetFetchRequestGroup{Group: name, MemberEpoch: -1})
-	}
-	reply, err := ask[*kmsg.OffsetFetchResponse](ctx, r.Client, broker, req)
-	if err != nil {
-		return err
-	}
-	for _, fetched := range reply.Groups {
-		g := groups[fetched.Group]
-		if r.fail(g, fetched.ErrorCode) {
-			continue
-		}
-		for _, t := range fetched.Topics {
-			g.Offsets = slices.Grow(g.Offsets, len(t.Partitions))
-			add := r.offsetsOn(g, t.Topic)
-			for i := range t.Partitions {
-				p := &t.Partitions[i]
-				add(p.Partition, p.Offset, p.Metadata, p.ErrorCode)
-			}
-		}
-		sortOffsets(g)
-	}
-	return nil
-}
-
-// readOffsetsSingly serves brokers before Kafka 3.0, which take one group a request.
-func (r *round) readOffsetsSingly(ctx context.Context, broker int32, groups groupSet, names []string) error {
-	var work errgroup.Group
-	work.SetLimit(64)
-	for _, name := range names {
-		work.Go(func() error {
-			req := kmsg.NewPtrOffsetFetchRequest()
-			req.Group = name
-			reply, err := ask[*kmsg.OffsetFetchResponse](ctx, r.Client, broker, req)
-			if g := groups[name]; err == nil && !r.fail(g, reply.ErrorCode) {
-				for _, t := range reply.Topics {
-					add := r.offsetsOn(g, t.Topic)
-					for _, p := range t.Partitions {
-						add(p.Partition, p.Offset, p.Metadata, p.ErrorCode)
-					}
-				}
-				sortOffsets(g)
-			}
-			return err
-		})
-	}
-	return work.Wait()
-}
-
-func (r *round) readShareOffsets(ctx context.Context, broker int32, groups groupSet) error {
-	names := groups.names(func(g *cluster.Group) bool { return g.Type == cluster.Share && g.Problem == "" })
-	if len(names) == 0 {
-		return nil
-	}
-	if ok, err := r.supports(ctx, broker, kmsg.DescribeShareGroupOffsets, 0); !ok {
-		return err
-	}
-	req := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
-	for _, name := range names {
-		req.Groups = append(req.Groups, kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name})
-	}
-	reply, err := ask[*kmsg.DescribeShareGroupOffsetsResponse](ctx, r.Client, broker, req)
-	if err != nil {
-		return err
-	}
-	for _, fetched := range reply.Groups {
-		g := groups[fetched.GroupID]
-		if r.fail(g, fetched.ErrorCode) {
-			continue
-		}
-		for _, t := range fetched.Topics {
-			add := r.offsetsOn(g, t.Topic)
-			for _, p := range t.Partitions {
-				if o := add(p.Partition, p.StartOffset, nil, p.ErrorCode); o != nil && reply.Version >= 1 {
-					o.ShareLag = p.Lag
-				}
-			}
-		}
-		sortOffsets(g)
-	}
-	return nil
-}
-
-// offsetsOn returns a function that adds one of the group's offsets on a topic.
-func (r *round) offsetsOn(g *cluster.Group, topic string) func(partition int32, at int64, metadata *string, code int16) *cluster.Offset {
-	t := r.Topic(topic)
-	return func(partition int32, at int64, metadata *string, code int16) *cluster.Offset {
-		if t == nil || code != 0 || at < 0 {
-			return nil
-		}
-		o := cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: partition}, At: at, ShareLag: cluster.Unknown}
-		if metadata != nil && progress.Is(*metadata) {
-			o.Metadata = *metadata
-		}
-		g.Offsets = append(g.Offsets, o)
-		return &g.Offsets[len(g.Offsets)-1]
-	}
-}
-
-func sortOffsets(g *cluster.Group) {
-	slices.SortFunc(g.Offsets, func(a, b cluster.Offset) int { return a.Compare(b.TopicPartition) })
 }

@@ -12,11 +12,11 @@ import (
 type Limits struct {
 	Partitions int
 	Groups     int
-	Commits    int // committed partitions, summed over groups
+	Lags       int // the partitions of the topics that a group reads, summed over groups
 }
 
 // DefaultLimits keep a refresh to seconds, and memory to a few gigabytes.
-var DefaultLimits = Limits{Partitions: 200_000, Groups: 50_000, Commits: 1_000_000}
+var DefaultLimits = Limits{Partitions: 200_000, Groups: 50_000, Lags: 1_000_000}
 
 // shedTopics keeps the first topics by name that fit.
 func (r *round) shedTopics() {
@@ -38,15 +38,14 @@ func (r *round) shedTopics() {
 // and after that, and remembers the sizes of those that it removes.
 func (r *round) shedGroups(sets map[int32]groupSet) {
 	var all []*cluster.Group
-	var commits int
-	size := func(g *cluster.Group) int { return cmp.Or(len(g.Offsets), r.sizes[g.Name]) }
+	var lags int
 	for _, groups := range sets {
 		for _, g := range groups {
-			all, commits = append(all, g), commits+size(g)
+			all, lags = append(all, g), lags+r.size(g)
 		}
 	}
 	room := r.opts.Limits
-	if len(all) <= room.Groups && commits <= room.Commits {
+	if len(all) <= room.Groups && lags <= room.Lags {
 		return
 	}
 	rank := func(g *cluster.Group) int {
@@ -60,12 +59,35 @@ func (r *round) shedGroups(sets map[int32]groupSet) {
 	}
 	slices.SortFunc(all, func(a, b *cluster.Group) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name)) })
 	for _, g := range all {
-		if r.nextSizes[g.Name] = size(g); room.Groups > 0 && room.Commits >= size(g) {
-			room.Groups, room.Commits = room.Groups-1, room.Commits-size(g)
+		size := r.size(g)
+		if r.nextSizes[g.Name] = size; room.Groups > 0 && room.Lags >= size {
+			room.Groups, room.Lags = room.Groups-1, room.Lags-size
 		} else {
 			r.ShedGroups = append(r.ShedGroups, g.Name)
 			delete(sets[g.Coordinator], g.Name)
 		}
 	}
 	slices.Sort(r.ShedGroups)
+}
+
+// size counts the partitions of the topics that a group reads. Each has a lag, with a commit or without.
+func (r *round) size(g *cluster.Group) (size int) {
+	counted := make(map[string]bool)
+	count := func(topic string) {
+		if !counted[topic] {
+			counted[topic] = true
+			if t := r.Topic(topic); t != nil {
+				size += len(t.Partitions)
+			}
+		}
+	}
+	for i := range g.Offsets {
+		count(g.Offsets[i].Topic)
+	}
+	for i := range g.Members {
+		for _, tp := range g.Members[i].Assigned {
+			count(tp.Topic)
+		}
+	}
+	return cmp.Or(size, r.sizes[g.Name])
 }

@@ -62,7 +62,7 @@ func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
 		t.observe(now, s.Time)
 	}
 	for name := range b.groups {
-		if !s.GroupsPartial && s.Group(name) == nil {
+		if s.Group(name) == nil {
 			delete(b.groups, name)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
-// upToDate is the age of the oldest unread record below which a group is only
+// UpToDate is the age of the oldest unread record below which a group is only
 // as far behind as its commits make it look.
-const upToDate = 30 * time.Second
+const UpToDate = 30 * time.Second
 
 // Outlook says where a group's lag is heading.
 type Outlook uint8
@@ -36,10 +36,10 @@ func catchUp(f *Figures) CatchUp {
 	if f.Records.Value == 0 {
 		return CatchUp{Outlook: KeepingUp}
 	}
-	recent := f.Age.Known && f.Age.Value < upToDate
+	recent := f.Age.Known && f.Age.Value < UpToDate
 	gain := f.Out.Value - f.In.Value
 	switch rates := f.In.Known && f.Out.Known; {
-	case recent && rates && f.Out.Value > 0 && float64(f.Records.Value) < f.Out.Value*upToDate.Seconds():
+	case recent && rates && f.Out.Value > 0 && float64(f.Records.Value) < f.Out.Value*UpToDate.Seconds():
 		return CatchUp{Outlook: KeepingUp}
 	case !rates:
 		return CatchUp{}
@@ -98,7 +98,7 @@ func (t *trend) add(now time.Time, g *Group, moved int64) {
 		t.scales[i] = buckets
 	}
 
-	behind := g.Age.Known && g.Age.Value >= upToDate
+	behind := g.Age.Known && g.Age.Value >= UpToDate
 	if !t.growth.Since.IsZero() {
 		// It holds until the low points stop rising, so that it does not flap.
 		w, _ := merge(t.scales[t.scale])

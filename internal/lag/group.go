@@ -62,6 +62,7 @@ func (b *Book) Measure(g *cluster.Group) Group {
 		t.Left = read == 0 && !reads[t.Name] && (settled || before != nil && before.Left)
 		t.In, t.Out = b.Written(t.Name), r.read.rate()
 	}
+	result.Unread = g.Shed
 	b.total(&result)
 	if isNew {
 		state.trend.add(now, &result, moved)
@@ -71,7 +72,7 @@ func (b *Book) Measure(g *cluster.Group) Group {
 	// The last minute's rate says nothing of a group whose members have gone.
 	if stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0; !stopped {
 		result.CatchUp = catchUp(&result.Figures)
-	} else if result.Age.Value > upToDate {
+	} else if result.Age.Value > UpToDate {
 		result.CatchUp.Outlook = Never
 	}
 	result.Expiry = b.expiry(&result, state.gaining.verdict)

@@ -36,7 +36,7 @@ func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace
 	read, heard := log.Of(name), g.tracker.Heard()
 	waited := s.snapshot.Time.Sub(s.started) >= logPatience
 	switch {
-	case log.Problem != "", read.Shed, !heard && !read.Replayed && waited:
+	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited:
 		return pace.Sampling
 	case !read.Replayed:
 		return pace.Replaying
@@ -60,7 +60,9 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	gaps := pollGaps(s.metrics, snapshot)
 	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
 	whole.TopicsFiltered = s.cluster.Kafka.Topics != nil || len(snapshot.ShedTopics) > 0
-	whole.Unmatched = slices.DeleteFunc(slices.Clone(s.cluster.Stated), func(name string) bool { return s.groups[name] != nil || !s.cluster.watches(name) })
+	whole.Unmatched = slices.DeleteFunc(slices.Clone(s.cluster.Stated), func(name string) bool {
+		return s.groups[name] != nil || !s.cluster.watches(name) || snapshot.ShedGroups.Has(name)
+	})
 	for i := range snapshot.Groups {
 		seen := &snapshot.Groups[i]
 		g := s.groups[seen.Name]
@@ -105,8 +107,9 @@ func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Co
 		Time: s.brokerTime(now), Group: seen, Source: s.source(seen.Name, g, log), Settings: judged.Settings,
 		Backlog: func(tp cluster.TopicPartition) pace.Backlog { return s.backlog(g, tp) },
 	})
+	judged.Late = judged.Pace.Source != pace.Sampling && log.Of(seen.Name).Lagging()
 	// What cannot be seen has not cleared.
-	if seen.Problem == "" && judged.UpToDate(log) && (g.lag.Unread == 0 || len(g.findings) == 0) {
+	if seen.Problem == "" && !judged.AwaitsHistory() && (g.lag.Unread == 0 || len(g.findings) == 0) {
 		g.findings = keepSince(s.carryOver(g, judged, judged.Judge(now, s.skew, g.findings)), g.findings, now)
 		slices.SortFunc(g.findings, finding.Compare)
 	}
@@ -125,10 +128,14 @@ func (s *State) clusterFindings() []finding.Finding {
 
 // keepSince gives each finding the start that it had before, or else now.
 func keepSince(findings, before []finding.Finding, now time.Time) []finding.Finding {
+	began := make(map[finding.Key]time.Time, len(before))
+	for i := range before {
+		began[before[i].Key()] = before[i].Since
+	}
 	for i := range findings {
 		f := &findings[i]
-		if j := slices.IndexFunc(before, func(old finding.Finding) bool { return old.Key() == f.Key() }); j >= 0 {
-			f.Since = before[j].Since
+		if since, ok := began[f.Key()]; ok {
+			f.Since = since
 		} else if f.Since.IsZero() {
 			f.Since = now
 		}

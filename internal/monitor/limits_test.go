@@ -76,8 +76,8 @@ func names(v *View) (groups []string) {
 
 func TestPastItsLimitsItKeepsLiveGroupsAndSaysWhatItLeavesOut(t *testing.T) {
 	for name, limits := range map[string]kafka.Limits{
-		"groups":  {Partitions: 100, Groups: 2, Commits: 100},
-		"commits": {Partitions: 100, Groups: 100, Commits: 2},
+		"groups": {Partitions: 100, Groups: 2, Lags: 100},
+		"lags":   {Partitions: 100, Groups: 100, Lags: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inScene(t, func(s *scene) {
@@ -110,37 +110,80 @@ func TestPastItsLimitsItKeepsLiveGroupsAndSaysWhatItLeavesOut(t *testing.T) {
 
 func TestTopicsPastTheLimitAreNotFoundFine(t *testing.T) {
 	inScene(t, func(s *scene) {
-		s.options.Limits = kafka.Limits{Partitions: 4, Groups: 100, Commits: 100}
+		s.options.Limits = kafka.Limits{Partitions: 4, Groups: 100, Lags: 100}
 		s.Topic("a", 3)
 		s.Topic("b", 3)
+		s.Produce("b", 0, 5)
+		s.Commit("stopped", "a", 0, 0)
+		s.Commit("stopped", "b", 0, 0)
 		s.Join("g", []string{"b"})
 		v := s.next()
 		s.wantCodes(v, finding.Overloaded)
 		equal(t, "left out", fmt.Sprint(v.Snapshot.ShedTopics), "[b]")
+		equal(t, "partitions that its lag lacks", s.group(v, "stopped").Lag.Unread, 1)
 		equal(t, "the group is marked", s.group(v, "g").Filtered, true)
 		equal(t, "the total is partial", v.Figure(dialect.Partitions).Partial, true)
 	})
 }
 
-func TestEventsThatComeLateRaiseNoAlarm(t *testing.T) {
-	s := newScript(t)
-	s.rate = 10
-	s.wait(time.Minute, s.keepUp(0, 1))
-	// The group works on, two minutes behind, and only samples show its commits.
-	unheard := func() { s.at = [2]int64{max(s.at[0], s.ends[0]-240), max(s.at[1], s.ends[1]-240)} }
-	s.log = offsetlog.PartitionCoverage{Needed: true, Replayed: true, Recalled: true}
-	s.wait(10*time.Minute, unheard)
-	s.want()
+var (
+	logLate = offsetlog.PartitionCoverage{Needed: true, Replayed: true, Recalled: true}
+	logShed = offsetlog.PartitionCoverage{Needed: true, Shed: true}
+)
 
-	s.log = offsetlog.PartitionCoverage{Needed: true, Shed: true}
-	s.wait(10*time.Minute, unheard)
+// never fails the test if any refresh finds one of these.
+func (s *script) never(codes ...finding.Code) func() {
+	return func() {
+		for _, f := range s.view.Findings {
+			if slices.Contains(codes, f.Code) {
+				s.t.Fatal(f.Summary)
+			}
+		}
+	}
+}
+
+func TestEventsThatComeLateAreNoStall(t *testing.T) {
+	s := newScript(t)
+	s.limit, s.rate = 30*time.Second, 10
+	s.roster("m1")
+	s.wait(5*time.Minute, s.keepUp(0, 1))
+	// The group works on, four minutes behind.
+	behind := func(p int) int64 { return max(s.at[p], s.ends[p]-480) }
+	s.wait(6*time.Minute, func() { s.commit(0, behind(0)); s.commit(1, behind(1)) })
+
+	unheard := func() { s.at = [2]int64{behind(0), behind(1)} }
+	s.log = logLate
+	s.wait(3*time.Minute, unheard, s.never(finding.PartitionStalled))
+	equal(t, "it awaits history", s.view.Group("g").AwaitsHistory(), true)
+	s.log = logShed
+	s.wait(10*time.Minute, unheard, s.never(finding.PartitionStalled))
 	s.want(finding.Overloaded)
 	equal(t, "source", s.view.Group("g").Pace.Source, pace.Sampling)
 
 	// Reading starts afresh, with events that have been seen before.
+	s.state.Restart(0, 1)
 	s.log = logRead.Partitions[0]
-	s.roster("m0")
+	s.roster("m1")
 	s.commit(0, 20)
 	s.wait(time.Minute, s.keepUp(0, 1))
 	s.want()
+}
+
+func TestAReturnThatWasNotReadIsNoHang(t *testing.T) {
+	s := newScript(t)
+	s.ends[0] += 2000
+	s.wait(s.limit)
+	s.roster()
+	s.wait(30 * time.Second)
+	s.want(finding.Evicted)
+
+	deaf := s.state
+	s.restart()
+	s.roster("back")
+	s.state, s.rate, s.log = deaf, 10, logLate
+	unheard := func() { s.at = s.ends }
+	s.wait(2*time.Minute, unheard)
+	s.log = logShed
+	s.wait(20*time.Minute, unheard, s.never(finding.HandlerHung))
+	s.want(finding.Overloaded)
 }

@@ -239,3 +239,9 @@ func (s sink) WantsOlder(partition int32, partitions int) bool {
 	defer s.mu.Unlock()
 	return s.state.WantsOlder(partition, partitions)
 }
+
+func (s sink) Restart(partition int32, partitions int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.Restart(partition, partitions)
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/diagnose"
 	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/pace"
 )
 
@@ -43,7 +44,7 @@ func (s *State) carryOver(g *groupState, judged *diagnose.Group, found []finding
 		}
 		switch age := judged.Lag.Age; f.Code {
 		case finding.FallingBehind, finding.RetentionRisk:
-			return age.Known && age.Value < 30*time.Second
+			return age.Known && age.Value < lag.UpToDate
 		case finding.RebalanceStuck:
 			return !judged.Rebalancing()
 		case finding.RebalanceStorm:

@@ -76,7 +76,7 @@ func (s *State) group(name string) *groupState {
 func (s *State) Apply(e *cluster.Event) {
 	g := s.groups[e.Group]
 	// History can name any number of groups that have gone. A snapshot brings in those that matter.
-	if g == nil && len(s.groups) < kafka.DefaultLimits.Groups {
+	if g == nil && len(s.groups) < kafka.DefaultLimits.Groups && (s.snapshot == nil || !s.snapshot.ShedGroups.Has(e.Group)) {
 		g = s.group(e.Group)
 	}
 	if g != nil {
@@ -100,6 +100,15 @@ func (s *State) WantsOlder(partition int32, partitions int) bool {
 		}
 	}
 	return false
+}
+
+// Restart takes word that a partition of the offsets topic will be read again.
+func (s *State) Restart(partition int32, partitions int) {
+	for name, g := range s.groups {
+		if cluster.LogPartition(name, partitions) == partition {
+			g.tracker.Interrupt()
+		}
+	}
 }
 
 // Arrival gives trackers the book's answer, by the broker's clock.

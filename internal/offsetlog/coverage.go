@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/cluster"
@@ -35,7 +36,11 @@ type PartitionCoverage struct {
 	Recalled bool // and so has whatever was needed of the older records
 	Current  bool // new records are being read as they come
 	Shed     bool // it is written faster than it can be read, and has been set aside
+	Stalled  bool // fetches have failed for minutes
 }
+
+// GivenUp reports whether samples must stand in for the partition.
+func (p PartitionCoverage) GivenUp() bool { return p.Shed || p.Stalled }
 
 // Lagging reports whether what has been read of the partition is older than a sample.
 func (p PartitionCoverage) Lagging() bool { return p.Replayed && !p.Current }
@@ -61,9 +66,14 @@ func (c *Coverage) Count(test func(PartitionCoverage) bool) (passed, needed int)
 	return passed, needed
 }
 
+// Followed reports whether every partition that is needed is being read.
+func (c *Coverage) Followed() bool {
+	return c.Problem == "" && len(c.Partitions) > 0 && !slices.ContainsFunc(c.Partitions, PartitionCoverage.GivenUp)
+}
+
 // Complete reports whether there is nothing left to wait for.
 func (c *Coverage) Complete() bool {
-	done, needed := c.Count(func(p PartitionCoverage) bool { return p.Recalled || p.Shed })
+	done, needed := c.Count(func(p PartitionCoverage) bool { return p.Recalled || p.GivenUp() })
 	return c.Problem != "" || len(c.Partitions) > 0 && done == needed
 }
 
@@ -73,8 +83,8 @@ func (r *Reader) Coverage(now time.Time) Coverage {
 	defer r.mu.Unlock()
 	c := Coverage{Problem: r.problem, Denied: r.denied, Bytes: r.bytes, Skew: r.skew.value()}
 	for _, p := range r.partitions {
-		if p.shed() {
-			c.Partitions = append(c.Partitions, PartitionCoverage{Needed: true, Shed: true})
+		if p.shed() || p.stalled {
+			c.Partitions = append(c.Partitions, PartitionCoverage{Needed: true, Shed: p.shed(), Stalled: p.stalled})
 			continue
 		}
 		c.Partitions = append(c.Partitions, PartitionCoverage{

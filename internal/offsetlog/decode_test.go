@@ -132,7 +132,7 @@ func TestNewProtocolRecords(t *testing.T) {
 		"a consumer joins": {consumerMember, slices.Concat(described, []byte{2, 2, 't', 0}, kbin.AppendInt32(nil, 60_000), []byte{0}, unknownTag), cluster.MemberJoined, consumer},
 		"streams joins":    {streamsMember, slices.Concat(described, kbin.AppendInt32(nil, 60_000), make([]byte, 9)), cluster.MemberJoined, streams},
 		"it is revoking":   {consumerAssignment, assignment(3, one(orders, 4), one(orders, 2)), cluster.MemberAssigned, cluster.Member{ID: "m", Assigned: []cluster.TopicPartition{tp("orders", 2), tp("orders", 4)}}},
-		"it steps away":    {consumerAssignment, assignment(awayEpoch, nil, nil), cluster.MemberAssigned, cluster.Member{ID: "m", Away: true}},
+		"it steps away":    {consumerAssignment, assignment(cluster.AwayEpoch, nil, nil), cluster.MemberAssigned, cluster.Member{ID: "m", Away: true}},
 		"standbys are not owned": {
 			streamsAssignment, assignment(1, one(subtopology, 1), one(subtopology, 7), nil, nil, nil, nil), cluster.MemberAssigned,
 			cluster.Member{ID: "m", Assigned: []cluster.TopicPartition{tp("a", 1), tp("b", 1)}},

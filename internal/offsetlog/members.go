@@ -10,9 +10,6 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
-// awayEpoch marks a static member that has left and keeps its place.
-const awayEpoch = -2
-
 // decodeMembership reads a record about who is in a group.
 func (d *Decoder) decodeMembership(kind int16, key *kbin.Reader, r *Record) (cluster.Event, bool) {
 	event := cluster.Event{Group: key.String(), Time: r.Time}
@@ -101,7 +98,7 @@ func (d *Decoder) readAssignment(event *cluster.Event, kind int16, value []byte)
 	m := &event.Members[0]
 	b := kbin.Reader{Src: value}
 	b.Int16() // version
-	m.Away = b.Int32() == awayEpoch
+	m.Away = b.Int32() == cluster.AwayEpoch
 	b.Int32() // previous epoch
 	b.Int8()  // state
 

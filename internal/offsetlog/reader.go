@@ -30,6 +30,8 @@ type Sink interface {
 	// WantsOlder reports whether any group kept in that partition, out of so
 	// many, has something to learn from Recall.
 	WantsOlder(partition int32, partitions int) bool
+	// Restart says that the partition's events will come again, from further back.
+	Restart(partition int32, partitions int)
 }
 
 // Options configure a Reader.
@@ -127,10 +129,10 @@ func (r *Reader) Update(ctx context.Context, s *cluster.Snapshot) {
 		r.partitions = r.newPartitions(len(topic.Partitions))
 	}
 	for i, p := range r.partitions {
-		p = r.review(p, s.Time)
-		r.partitions[i], p.leader = p, topic.Partitions[i].Leader
-		if p.needed && !p.shed() && p.leader >= 0 && !r.workers[p.leader] {
-			leader := p.leader
+		leader := topic.Partitions[i].Leader
+		p = r.review(p, s.Time, slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.ID == leader && b.Problem == "" }))
+		r.partitions[i], p.leader = p, leader
+		if p.needed && !p.shed() && leader >= 0 && !r.workers[leader] {
 			r.workers[leader] = true
 			r.work.Go(func() { r.serve(ctx, leader) })
 		}

@@ -49,6 +49,12 @@ func (r *rig) Recall(e *cluster.Event) {
 
 func (r *rig) WantsOlder(int32, int) bool { return r.wantsOlder }
 
+func (r *rig) Restart(int32, int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.recent, r.older = nil, nil
+}
+
 func inRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{Cluster: kafkatest.New(t), t: t, wantsOlder: true}
@@ -220,6 +226,26 @@ func TestAPartitionThatCannotBeKeptUpWithIsShedAndTriedAgain(t *testing.T) {
 			t.Error("it was not tried again")
 		}
 		if c := r.reader.Coverage(time.Now()); !c.Of("hot").Current {
+			t.Errorf("coverage %+v", c)
+		}
+	})
+}
+
+func TestFailingFetchesAreNoOverload(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.write("g", 3, 0)
+		r.start(Options{})
+		r.after(time.Second, 3, 0, 0)
+		fault := r.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.KafkaStorageError, Count: -1})
+		for range 40 {
+			time.Sleep(5 * time.Second)
+			r.update()
+		}
+		if c := r.after(0, 0, 0, 0); c.Of("g") != (PartitionCoverage{Needed: true, Stalled: true}) || c.Followed() {
+			t.Errorf("coverage %+v", c)
+		}
+		fault.Remove()
+		if c := r.after(10*time.Second, 3, 0, 0); !c.Of("g").Current || !c.Followed() {
 			t.Errorf("coverage %+v", c)
 		}
 	})

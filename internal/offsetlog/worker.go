@@ -147,7 +147,7 @@ func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPar
 				r.skew.note(now, last)
 			}
 		}
-		p.end, p.fetched = got.HighWatermark, now
+		p.end, p.fetched, p.stalled = got.HighWatermark, now, false
 		p.replayed = p.replayed || p.recent.next >= p.end
 		behind = behind || p.recent.next < p.end
 	}
@@ -177,7 +177,7 @@ func (r *Reader) readOld(ctx context.Context, broker int32, led []*partition) (t
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
-	case p.old.next != from:
+	case p.old.next != from || p.shed():
 	case got.ErrorCode == kerr.OffsetOutOfRange.Code:
 		p.old.next = max(got.LogStartOffset, from+1)
 	case got.ErrorCode != 0:

@@ -120,8 +120,9 @@ func (m *member) tenure() Tenure {
 	return Tenure{Member: m.Member, Joined: m.joined, Commits: slices.Clone(m.ticks)}
 }
 
-// episodeBreak is the quiet time after which an eviction begins a new episode.
-func episodeBreak(limit time.Duration) time.Duration { return max(15*time.Minute, 3*limit) }
+// Recent is how long an eviction, or a batch near the limit, stays news. After
+// so long a quiet, the next eviction begins a new episode.
+func Recent(limit time.Duration) time.Duration { return max(15*time.Minute, 3*limit) }
 
 // An Episode is a run of evictions with no long pause between them.
 type Episode struct {
@@ -130,7 +131,7 @@ type Episode struct {
 }
 
 func (e *Episode) add(d *Departure) {
-	if e.Evictions == 0 || d.At.Sub(e.Last) > episodeBreak(d.Limit)+2*d.Batch {
+	if e.Evictions == 0 || d.At.Sub(e.Last) > Recent(d.Limit)+2*d.Batch {
 		*e = Episode{First: d.At}
 	}
 	e.Evictions++

@@ -181,8 +181,8 @@ func (t *Tracker) join(described cluster.Member, now time.Time) *member {
 	return m
 }
 
-// welcome finds the departure that a new member makes good.
-func (t *Tracker) welcome(m *cluster.Member, now time.Time, delay time.Duration) {
+// welcome finds the departure that a new member makes good, if any.
+func (t *Tracker) welcome(m *cluster.Member, now time.Time, delay time.Duration) *Departure {
 	if len(t.members) == 1 && !t.emptySince.IsZero() {
 		t.longestAway = max(t.longestAway, now.Sub(latest(t.emptySince, t.lastCommit)))
 	}
@@ -219,6 +219,7 @@ func (t *Tracker) welcome(m *cluster.Member, now time.Time, delay time.Duration)
 	if best == nil || !best.sameID {
 		t.evidence.noteNewcomer(now)
 	}
+	return best
 }
 
 func (t *Tracker) awaitsReturn(now time.Time) bool {

@@ -35,7 +35,6 @@ func (t *Tracker) observe(s *Sample) {
 	if s.Source == Recalled && !t.past.closed {
 		t.closePast()
 	}
-	t.sampling = t.sampling || s.Source == Sampling
 	switch {
 	case s.Group.Problem != "":
 	case s.Source == Sampling:
@@ -85,11 +84,14 @@ func (t *Tracker) compare(s *Sample) {
 		blur, now = s.Time.Sub(t.sampledAt), s.Time
 	}
 	how := departing{at: s.Time, earliest: t.sampledAt, blur: blur, heartbeats: g.Type != cluster.Classic}
-	t.sampledAt = s.Time
+	t.sampling, t.sampledAt = true, s.Time
 
 	moved := cluster.Event{Time: s.Time}
 	for _, o := range g.Offsets {
 		if m := t.mark(o.TopicPartition); first {
+			if m.offset >= 0 && m.offset != o.At { // since the offsets topic last spoke
+				m.movedAt = s.Time
+			}
 			m.offset = o.At
 		} else if m.offset != o.At {
 			moved.Offsets = append(moved.Offsets, o)
@@ -127,6 +129,10 @@ func (t *Tracker) compare(s *Sample) {
 		case m != nil:
 		case first:
 			m = t.add(described)
+			// It may be one whose leaving was the last that the offsets topic told.
+			if t.awaitsReturn(s.Time) {
+				t.welcome(&described, s.Time, 0).samePlace = false // so its time away is not taken for a batch's
+			}
 		default:
 			m = t.join(described, s.Time)
 		}

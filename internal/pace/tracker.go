@@ -39,7 +39,7 @@ type Tracker struct {
 	rostered   bool // a generation has been seen
 	changedAt  time.Time
 	presumedAt time.Time // when members were last taken from a sample
-	sampling   bool      // samples stand in for the offsets topic
+	sampling   bool      // samples stand in, until the offsets topic tells its story anew
 	sampledAt  time.Time // the last that did
 	firstSeen  time.Time
 
@@ -124,6 +124,9 @@ func (t *Tracker) Apply(e *cluster.Event) {
 
 // Heard reports whether the offsets topic has said anything of the group.
 func (t *Tracker) Heard() bool { return t.heard }
+
+// Interrupt says that the offsets topic will start again from further back.
+func (t *Tracker) Interrupt() { t.sampling, t.heard = true, false }
 
 // ForgetTopics drops the positions on topics that have been deleted or made anew.
 func (t *Tracker) ForgetTopics(topics map[string]bool) {

@@ -50,7 +50,7 @@ func OfViews(views []*monitor.View, asked []string) *Report {
 
 // problemOf says why a view cannot pass for a check, if it cannot.
 func problemOf(v *monitor.View) string {
-	unjudged := func(g monitor.Group) bool { return g.Problem != "" || g.Consumes() && !g.UpToDate(&v.Log) }
+	unjudged := func(g monitor.Group) bool { return g.Problem != "" || g.AwaitsHistory() }
 	switch {
 	case v.Problem != "":
 		return v.Problem
@@ -61,6 +61,8 @@ func problemOf(v *monitor.View) string {
 		return "This login sees no topics and no groups, so nothing could be checked. Grant it Describe on the cluster, its topics and its groups."
 	case len(v.Groups) > 0 && !slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return !unjudged(g) }):
 		return "No group could be judged. See below for why."
+	case slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return g.Problem == "" && g.Late }):
+		return "Reading fell behind the groups' commits, so some could not be judged. See below."
 	case slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return g.Problem == "" && unjudged(g) }):
 		return "The deadline came before all recent history was read. Allow more time with --deadline, or name a group with --group."
 	}

@@ -78,7 +78,7 @@ func (r *Request) logSource() source {
 		return s
 	case r.View.Problem != "":
 		s.health = ui.Health{Tone: ui.Unknown, Label: "Out of date"}
-	case slices.ContainsFunc(log.Partitions, func(p offsetlog.PartitionCoverage) bool { return p.Shed }):
+	case !log.Followed():
 		s.health = ui.Health{Tone: ui.Warning, Label: "Cannot keep up"}
 	case replayed < needed:
 		s.health = ui.Health{Tone: ui.Unknown, Label: "Catching up"}

@@ -9,7 +9,6 @@ import (
 	"github.com/foghorn/foghorn/internal/finding"
 	"github.com/foghorn/foghorn/internal/lag"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/pace"
 )
 
 // A Tone is a colour and the icon that says the same. It is also a CSS class.
@@ -57,7 +56,7 @@ func GroupHealth(v *monitor.View, g *monitor.Group) Health {
 		return Health{Unknown, "Lag only"}
 	case g.Problem != "" || g.Lag.Unread > 0:
 		return Health{Unknown, "Not checked"}
-	case g.Consumes() && g.Pace.Source == pace.Replaying:
+	case g.AwaitsHistory():
 		return Health{Unknown, "Reading history"}
 	case g.Lag.CatchUp.Outlook == lag.Never: // no finding yet, but that is not fine
 		return Health{Unknown, "Behind"}
