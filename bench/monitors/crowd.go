@@ -19,8 +19,9 @@ import (
 // The shape of `lab crowd`, in which group g reads topic g % topics, and is g % 50
 // records behind on each partition.
 const (
-	topics     = 250
-	partitions = 20
+	topics      = 250
+	partitions  = 20
+	commitsEach = 50
 )
 
 func groupName(g int) string { return fmt.Sprintf("group-%05d", g) }
@@ -92,8 +93,8 @@ func (c *crowd) verify(scrape []byte, metric lagMetric) error {
 
 // A load is what the broker did in one window.
 type load struct {
-	cpu            time.Duration
-	admin, fetches int // requests
+	cpu            float64 // its share of one core
+	admin, fetches int     // requests
 }
 
 // during returns the broker's load while work runs. Requests are counted outside
@@ -111,7 +112,9 @@ func (c *crowd) during(ctx context.Context, work func() error) (load, error) {
 	return load{cpu, admin - admin0, fetches - fetches0}, err
 }
 
-func cpuDuring(pid int, work func() error) (time.Duration, error) {
+// cpuDuring returns the share of one core that a process uses while work runs.
+func cpuDuring(pid int, work func() error) (float64, error) {
+	began := time.Now()
 	before, _, err := rig.Usage(pid)
 	if err != nil {
 		return 0, err
@@ -120,7 +123,7 @@ func cpuDuring(pid int, work func() error) (time.Duration, error) {
 		return 0, err
 	}
 	after, _, err := rig.Usage(pid)
-	return after - before, err
+	return float64(after-before) / float64(time.Since(began)), err
 }
 
 // requests returns the broker's own count of the requests that clients have sent it.

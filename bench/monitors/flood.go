@@ -31,23 +31,32 @@ func (t *trial) flood(ctx context.Context, rate int) (figures, error) {
 			return t.commit(ctx, g, time.Second*floodGroups*partitions/time.Duration(rate), &committed)
 		})
 	}
-	f := make(figures)
-	err = pause(ctx, 2*interval) // for the members to join, and the broker to get up to speed
-	if err == nil {
-		var cpu time.Duration
-		before, began := committed.Load(), time.Now()
-		cpu, _, err = t.watch(ctx, func(scrape []byte) error {
-			behind := value(scrape, "foghorn_offsets_topic_behind_records")
-			if behind < 0 || behind > 5*float64(rate) {
-				return fmt.Errorf("it does not keep up: foghorn_offsets_topic_behind_records is %v", behind)
-			}
-			return nil
-		})
-		seconds := time.Since(began).Seconds()
-		f[floodRate], f[floodCPU] = float64(committed.Load()-before)/seconds, cpu.Seconds()/seconds
-	}
+	f, err := t.follow(ctx, rate, &committed)
 	cancel()
 	return f, errors.Join(members.Wait(), err)
+}
+
+// follow measures Foghorn while the flood runs, and verifies that it reads all of it.
+func (t *trial) follow(ctx context.Context, rate int, committed *atomic.Int64) (figures, error) {
+	// The members join, and the broker gets up to speed.
+	if err := pause(ctx, 3*interval); err != nil {
+		return nil, err
+	}
+	before, began := committed.Load(), time.Now()
+	cpu, _, err := t.watch(ctx, scrapes, func([]byte) error {
+		// The page is as of the last refresh, so it may lack an interval's commits.
+		least := t.groups*partitions*commitsEach + int(committed.Load()) - rate*int((interval+5*time.Second).Seconds())
+		page, _, err := t.get(ctx, "/")
+		if read := recordsRead(page); err == nil && read < least {
+			return fmt.Errorf("it does not keep up: it has read %d commits out of %d or more", read, least)
+		}
+		return err
+	})
+	reached := float64(committed.Load()-before) / time.Since(began).Seconds()
+	if err == nil && reached < 0.95*float64(rate) {
+		err = fmt.Errorf("the broker took only %.0f commits a second. Give a lower -flood", reached)
+	}
+	return figures{floodRate: reached, floodCPU: cpu}, err
 }
 
 // commit joins a new group, and commits every partition of one topic at a steady pace until ctx ends.

@@ -39,11 +39,12 @@ func run(ctx context.Context) error {
 	flag.IntVar(&c.Port, "port", 27092, "the lab's port; those 1, 2 and 100 above it are used too")
 	runs := flag.Int("runs", 3, "runs of each monitor")
 	rate := flag.Int("flood", 50_000, "commits a second for Foghorn to follow at the end; 0 for none")
+	soak := flag.Duration("soak", 0, "also watch Foghorn for this long; its history is first compacted after 90m")
 	keep := flag.Bool("keep", false, "leave the lab running, and use it again if it is. It needs -flood 0, since a flood changes the crowd")
 	flag.Parse()
 	switch {
-	case flag.NArg() > 0 || *runs < 1 || c.groups < 1 || *rate < 0:
-		return errors.New("it takes only flags, and at least one run and one group. See -help")
+	case flag.NArg() > 0 || *runs < 0 || c.groups < 1 || *rate < 0 || *soak < 0:
+		return errors.New("it takes only flags, none negative, and at least one group. See -help")
 	case *keep && *rate > 0:
 		return errors.New("a flood would change the crowd for the next run. Give -flood 0 with -keep")
 	}
@@ -85,6 +86,13 @@ func run(ctx context.Context) error {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", m.name, f)
 			results.add(i, f)
 		}
+	}
+	if *soak > 0 {
+		f, err := (&trial{crowd: &c, monitor: monitors[0], scratch: scratch}).soak(ctx, *soak)
+		if err != nil {
+			return fmt.Errorf("the soak: %w", err)
+		}
+		results.add(0, f)
 	}
 	if *rate > 0 {
 		f, err := (&trial{crowd: &c, monitor: monitors[0], scratch: scratch}).flood(ctx, *rate)

@@ -28,12 +28,14 @@ var (
 	peakMemory    = &measure{name: "Peak memory, MiB", share: 1}
 	brokerCPU     = &measure{name: "Broker's CPU above idle, s a minute", decimals: 2, share: 1}
 	adminRequests = &measure{name: "Admin requests a refresh", decimals: 1, limit: 10}
-	fetchRequests = &measure{name: "Fetch requests a minute"}
+	fetchRequests = &measure{name: "Fetch requests a refresh", decimals: 1}
 	slowestPage   = &measure{name: "Slowest page, s", decimals: 3}
 	floodRate     = &measure{name: "Flood: commits a second"}
 	floodCPU      = &measure{name: "Flood: share of one core", decimals: 3, limit: 0.2}
+	soakCPU       = &measure{name: "Soak: CPU, s a minute", decimals: 2, share: 0.5, against: ownCPU}
+	soakMemory    = &measure{name: "Soak: peak memory, MiB", share: 1, against: peakMemory}
 
-	measures = []*measure{completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, brokerCPU, adminRequests, fetchRequests, slowestPage, floodRate, floodCPU}
+	measures = []*measure{completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, brokerCPU, adminRequests, fetchRequests, slowestPage, soakCPU, soakMemory, floodRate, floodCPU}
 )
 
 // figures are those of one run.

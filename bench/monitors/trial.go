@@ -2,16 +2,15 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/foghorn/foghorn/bench/rig"
@@ -48,18 +47,18 @@ func (t *trial) run(ctx context.Context, idle load) (figures, error) {
 	if err := pause(ctx, interval-(time.Since(t.began)-interval/3)%interval+time.Second); err != nil {
 		return nil, err
 	}
-	var cpu time.Duration
+	var cpu float64
 	var took []float64
 	broker, err := t.during(ctx, func() (err error) {
-		cpu, took, err = t.watch(ctx, func(scrape []byte) error { return t.verify(scrape, t.lag) })
+		cpu, took, err = t.watch(ctx, scrapes, t.verifyLag)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	f[scrapeTime], f[ownCPU] = rig.Median(took), cpu.Seconds()/window.Minutes()
-	f[brokerCPU] = (broker.cpu - idle.cpu).Seconds() / window.Minutes()
-	f[adminRequests], f[fetchRequests] = float64(broker.admin)/scrapes, float64(broker.fetches)/window.Minutes()
+	f[scrapeTime], f[ownCPU] = rig.Median(took), 60*cpu
+	f[brokerCPU] = 60 * (broker.cpu - idle.cpu)
+	f[adminRequests], f[fetchRequests] = float64(broker.admin)/scrapes, float64(broker.fetches)/scrapes
 	if _, f[peakMemory], err = rig.Usage(t.pid); err != nil || t.name != foghorn {
 		return f, err
 	}
@@ -71,6 +70,23 @@ func (t *trial) run(ctx context.Context, idle load) (figures, error) {
 	return f, err
 }
 
+func (t *trial) verifyLag(scrape []byte) error { return t.verify(scrape, t.lag) }
+
+// soak watches Foghorn for long enough that its history grows, and is compacted.
+func (t *trial) soak(ctx context.Context, length time.Duration) (figures, error) {
+	_, stop, err := t.warmUp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	cpu, _, err := t.watch(ctx, int(length/interval)+1, t.verifyLag)
+	if err != nil {
+		return nil, err
+	}
+	_, peak, err := rig.Usage(t.pid)
+	return figures{soakCPU: 60 * cpu, soakMemory: peak}, err
+}
+
 // warmUp starts the monitor, and times it until it has the lag and the history.
 func (t *trial) warmUp(ctx context.Context) (f figures, stop func(), err error) {
 	if stop, err = t.start(ctx); err != nil {
@@ -78,12 +94,13 @@ func (t *trial) warmUp(ctx context.Context) (f figures, stop func(), err error) 
 	}
 	f = make(figures)
 	var wrong error
+	var took time.Duration // it rests as long as it was scraped, so that scrapes do not slow its start
 	for f[completeLag] == 0 || t.name == foghorn && f[wholeHistory] == 0 {
 		select {
 		case <-t.ended:
 			log, _ := os.ReadFile(t.log)
 			return nil, nil, errors.Join(ctx.Err(), fmt.Errorf("it ended, and wrote: %s", log[max(len(log)-2000, 0):]))
-		case <-time.After(max(time.Since(t.began)/50, 20*time.Millisecond)):
+		case <-time.After(max(took, 20*time.Millisecond)):
 		}
 		if time.Since(t.began) > patience {
 			stop()
@@ -91,7 +108,6 @@ func (t *trial) warmUp(ctx context.Context) (f figures, stop func(), err error) 
 		}
 		asked := time.Since(t.began)
 		var scrape []byte
-		var took time.Duration
 		if scrape, took, wrong = t.get(ctx, "/metrics"); wrong != nil {
 			continue
 		}
@@ -123,11 +139,11 @@ func value(scrape []byte, name string) float64 {
 	return v
 }
 
-// watch scrapes for a window. It returns the monitor's CPU time, and the seconds that each scrape took.
-func (t *trial) watch(ctx context.Context, inspect func(scrape []byte) error) (cpu time.Duration, seconds []float64, err error) {
+// watch scrapes so many times. It returns the monitor's share of one core, and the seconds that each scrape took.
+func (t *trial) watch(ctx context.Context, times int, inspect func(scrape []byte) error) (cpu float64, seconds []float64, err error) {
 	cpu, err = cpuDuring(t.pid, func() error {
 		began := time.Now()
-		for n := range scrapes {
+		for n := range times {
 			scrape, took, err := t.get(ctx, "/metrics")
 			if err != nil {
 				return err
@@ -174,83 +190,18 @@ func (t *trial) check(ctx context.Context) (seconds float64, err error) {
 			return 0, fmt.Errorf("check has the wrong lag for %s", groupName(g))
 		}
 	}
-	if !bytes.Contains(out, []byte("Read all the history")) && !bytes.Contains(out, []byte("Read the last")) {
-		return 0, fmt.Errorf("check did not read all history: %v", r.Checks)
+	if read := recordsRead(out); read < t.groups*partitions*commitsEach {
+		return 0, fmt.Errorf("check read only %d commits. If the lab was kept, it is too old: stop it. %v", read, r.Checks)
 	}
 	return seconds, nil
 }
 
-// start runs the monitor in an empty directory, with none of our environment.
-func (t *trial) start(ctx context.Context) (stop func(), err error) {
-	dir, err := os.MkdirTemp(t.scratch, "")
-	if err != nil {
-		return nil, err
-	}
-	l := t.setup(t.Address(), t.monitorPort())
-	for name, text := range l.files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			return nil, err
-		}
-	}
-	t.log = filepath.Join(dir, "log")
-	log, err := os.Create(t.log)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	cmd := exec.CommandContext(ctx, t.binary, l.args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append([]string{}, l.env...), log, log
-	t.began, t.ended = time.Now(), make(chan struct{})
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	t.pid = cmd.Process.Pid
-	go func() {
-		_ = cmd.Wait()
-		close(t.ended)
-	}()
-	return func() {
-		_ = cmd.Process.Kill()
-		<-t.ended
-	}, nil
-}
+var readCheck = regexp.MustCompile(`Read [^:"]*__consumer_offsets[^:"]*: ([\d,]+) records`)
 
-// get asks for gzip, as Prometheus does. The time is to the last byte, before unpacking.
-func (t *trial) get(ctx context.Context, path string) (body []byte, took time.Duration, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(t.monitorPort())+path, nil)
-	if err != nil {
-		return nil, 0, err
+// recordsRead finds among Foghorn's checks how much of the offsets topic it has read.
+func recordsRead(checks []byte) (n int) {
+	if m := readCheck.FindSubmatch(checks); m != nil {
+		n, _ = strconv.Atoi(strings.ReplaceAll(string(m[1]), ",", ""))
 	}
-	req.Header.Set("Accept-Encoding", "gzip")
-	began := time.Now()
-	resp, err := (&http.Client{Timeout: patience}).Do(req)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer resp.Body.Close()
-	body, err = io.ReadAll(resp.Body)
-	took = time.Since(began)
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case resp.StatusCode != http.StatusOK:
-		return nil, 0, fmt.Errorf("%s answers %s", path, resp.Status)
-	case resp.Header.Get("Content-Encoding") != "gzip":
-		return body, took, nil
-	}
-	unpacked, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, 0, err
-	}
-	body, err = io.ReadAll(unpacked)
-	return body, took, err
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return n
 }
