@@ -272,6 +272,20 @@ func TestAThinLogClaimsLittle(t *testing.T) {
 	expect(t, run(t, 0, "a.log", log), report.ExitWarning, "evicted 4 times for overrunning its poll limit.", "cannot tell")
 }
 
+func TestProgressBeforeTheFirstEvictionRulesOutNoLoop(t *testing.T) {
+	line := func(at, text string) string {
+		return "2026-01-01 10:" + at + " INFO [Consumer clientId=c, groupId=g] " + text + "\n"
+	}
+	start := func(at string, offset int) string {
+		return line(at, fmt.Sprintf("Setting offset for partition t-0 to the committed offset FetchPosition{offset=%d, offsetEpoch=Optional[0]}", offset))
+	}
+	const timeout = "consumer poll timeout has expired."
+	log := start("00:00", 0) + line("20:00", timeout) + start("21:00", 60) + line("26:00", timeout)
+	expect(t, run(t, 0, "a.log", log), report.ExitWarning, "cannot tell whether it will loop")
+	expect(t, run(t, 0, "a.log", log+start("27:00", 60)), report.ExitCritical, "is in an eviction loop")
+	expect(t, run(t, 0, "a.log", log+start("27:00", 400)), report.ExitWarning, "it is not in a loop")
+}
+
 func FuzzFiles(f *testing.F) {
 	cases, _ := filepath.Glob("testdata/cases/*/*")
 	for _, path := range cases {

@@ -61,7 +61,7 @@ func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Fin
 			{Text: "Put a timeout on every call that the handler makes. A smaller batch or a longer limit will not help."},
 		}
 		return f
-	case progressed:
+	case progressed && !g.onlyFirstIsFollowed():
 		f.Evidence = append(f.Evidence, "It started from a later offset afterwards, so it is not in a loop.")
 	default:
 		f.Evidence = append(f.Evidence, "This log cannot tell whether it will loop. A longer one, or `foghorn check`, would.")
@@ -122,6 +122,20 @@ func (g *group) repeated() (stuck cluster.TopicPartition, repeats, progressed bo
 		}
 	}
 	return stuck, false, false
+}
+
+// onlyFirstIsFollowed reports whether there are more evictions, but a start is logged only
+// after the first. Its later offset may be the work of the calm time before any trouble.
+func (g *group) onlyFirstIsFollowed() bool {
+	if len(g.latest) < 2 || g.evictions.count > len(g.latest) {
+		return false
+	}
+	for _, p := range g.partitions {
+		if p.resumes.last.after(g.latest[1].place) {
+			return false
+		}
+	}
+	return true
 }
 
 // stuckOnItsBatch tells a member that came back long after its eviction, having
