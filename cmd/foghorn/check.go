@@ -33,7 +33,9 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*monitor.View,
 	if cmd.Watch < 0 || cmd.Deadline <= 0 {
 		return nil, errors.New("--watch and --deadline take a length of time above zero, such as 5m")
 	}
-	cfg, err := config.Load(cmd.overrides())
+	o := cmd.overrides()
+	o.NoAlerts = true
+	cfg, err := config.Load(o)
 	if err != nil {
 		return nil, err
 	}

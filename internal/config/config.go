@@ -111,8 +111,9 @@ func (c *Cluster) Settings(group string) cluster.GroupSettings {
 
 // Overrides come from flags and variables. Zero values override nothing.
 type Overrides struct {
-	File    string
-	Cluster string // use only the file's cluster of this name
+	File     string
+	Cluster  string // use only the file's cluster of this name
+	NoAlerts bool   // pass over the receivers, whose secrets may not be at hand
 
 	Brokers       string
 	CommandConfig string
@@ -132,9 +133,11 @@ func Load(o Overrides) (*Config, error) {
 	if _, err := os.Stat(DefaultFile); o.File == "" && err == nil {
 		o.File = DefaultFile
 	}
-	c, err := Read(o.File)
-	if err != nil {
-		return nil, err
+	c := &Config{}
+	if o.File != "" {
+		if err := c.read(o.File, !o.NoAlerts); err != nil {
+			return nil, err
+		}
 	}
 	c.Listen = cmp.Or(o.Listen, c.Listen, DefaultListen)
 	c.DataDir = cmp.Or(o.DataDir, c.DataDir, filepath.Join(xdg.StateHome, "foghorn"))

@@ -209,3 +209,15 @@ func TestTheDocsExamplesLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestReceiversCanBePassedOver(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "foghorn.yaml")
+	if err := os.WriteFile(file, []byte("alerts:\n  - slack: ${env:FOGHORN_TEST_UNSET}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, skip := range []bool{false, true} {
+		if _, err := Load(Overrides{File: file, Brokers: "b:9092", NoAlerts: skip}); (err == nil) != skip {
+			t.Errorf("passed over %t: %v", skip, err)
+		}
+	}
+}

@@ -25,17 +25,14 @@ type fault struct {
 	text string
 }
 
-// Read returns the settings in a file, with no defaults. The path may be empty.
+// Read returns the settings in a file, with no defaults.
 func Read(path string) (*Config, error) {
 	c := &Config{}
-	if path == "" {
-		return c, nil
-	}
-	return c, c.read(path)
+	return c, c.read(path, true)
 }
 
 // read takes the settings from a file, and reports all of its faults at once.
-func (c *Config) read(path string) error {
+func (c *Config) read(path string, alerts bool) error {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return err
@@ -53,6 +50,11 @@ func (c *Config) read(path string) error {
 		faults = append(faults, fault{second.Line, "a second document starts here, and would be ignored. Join the two"})
 	}
 
+	for top, i := root.Content[0], 0; !alerts && top.Kind == yaml.MappingNode && i < len(top.Content); i += 2 {
+		if top.Content[i].Value == "alerts" {
+			top.Content[i+1] = &yaml.Node{Kind: yaml.SequenceNode}
+		}
+	}
 	faults = append(faults, expand(&root, filepath.Dir(path))...)
 
 	// Decoding comes before the other checks, since it refuses aliases that multiply without end.

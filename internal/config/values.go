@@ -32,7 +32,7 @@ type Duration time.Duration
 func (d *Duration) UnmarshalYAML(n *yaml.Node) error {
 	parsed, err := model.ParseDuration(strings.TrimSpace(n.Value))
 	if err != nil || parsed <= 0 {
-		return invalid(n, "%s is not a length of time. Write it as 90s, 5m, 2h or 7d", words.Code(n.Value))
+		return invalid(n, "%s is not a length of time above zero. Write it as 90s, 5m, 2h or 7d", words.Code(n.Value))
 	}
 	*d = Duration(parsed)
 	return nil
