@@ -38,21 +38,29 @@ type crowd struct {
 func (c *crowd) jmxPort() int     { return c.Port + 1 }
 func (c *crowd) monitorPort() int { return c.Port + 2 }
 
-// gather starts and fills the lab, unless it may use one that is running.
-func (c *crowd) gather(ctx context.Context, reuse bool) error {
-	pid, _ := c.Run(ctx, "broker", "pid", "1")
-	if pid == "" || !reuse {
-		const jmx = "--jvm=-Dcom.sun.management.jmxremote."
-		start := []string{"start", fmt.Sprint(jmx, "port=", c.jmxPort()), jmx + "host=127.0.0.1", jmx + "authenticate=false", jmx + "ssl=false", "--jvm=-Djava.rmi.server.hostname=127.0.0.1"}
-		for _, args := range [][]string{start, {"crowd", "--groups", strconv.Itoa(c.groups)}, {"broker", "pid", "1"}} {
-			var err error
-			if pid, err = c.Run(ctx, args...); err != nil {
-				return err
-			}
-		}
+// findBroker returns the broker's process id, or 0 if the lab is not running.
+func (c *crowd) findBroker(ctx context.Context) (int, error) {
+	pid, err := c.Run(ctx, "broker", "pid", "1")
+	if pid == "" {
+		return 0, err
 	}
-	var err error
-	c.broker, err = strconv.Atoi(pid)
+	return strconv.Atoi(pid)
+}
+
+// gather starts and fills the lab, unless it is running.
+func (c *crowd) gather(ctx context.Context) (err error) {
+	if c.broker != 0 {
+		return nil
+	}
+	const jmx = "--jvm=-Dcom.sun.management.jmxremote."
+	_, err = c.Run(ctx, "start", fmt.Sprint(jmx, "port=", c.jmxPort()), jmx+"host=127.0.0.1", jmx+"authenticate=false", jmx+"ssl=false", "--jvm=-Djava.rmi.server.hostname=127.0.0.1")
+	if err != nil {
+		return err
+	}
+	if _, err = c.Run(ctx, "crowd", "--groups", strconv.Itoa(c.groups)); err != nil {
+		return err
+	}
+	c.broker, err = c.findBroker(ctx)
 	return err
 }
 

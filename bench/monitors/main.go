@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/foghorn/foghorn/bench/rig"
@@ -22,6 +23,9 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -59,21 +63,27 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "Building Foghorn and filling the lab, which takes some minutes.")
+	if c.broker, err = c.findBroker(ctx); err != nil {
+		return err
+	} else if c.broker != 0 && !*keep {
+		return fmt.Errorf("a lab is running on port %d. Stop it with lab/lab --port %[1]d stop, or give another -port", c.Port)
+	}
+	say("Building Foghorn and filling the lab, which takes some minutes.")
 	if _, err := rig.Run(ctx, "env", "CGO_ENABLED=0", "go", "build", "-o", paths.foghorn, "./cmd/foghorn"); err != nil {
 		return err
 	}
 	if !*keep {
 		defer c.Stop()
 	}
-	if err := c.gather(ctx, *keep); err != nil {
+	if err := c.gather(ctx); err != nil {
 		return err
 	}
 
 	results := newTable(monitors)
-	defer results.print(os.Stdout)
+	defer results.print(os.Stdout, fmt.Sprintf("%d groups on %d partitions; %d cores; the median and range of %d runs.", c.groups, topics*partitions, runtime.NumCPU(), *runs))
 	// The monitors take turns, so that a busy spell falls on them all.
-	for range *runs {
+	for n := range *runs {
+		say("Run %d of %d: a minute of the idle broker, then about two for each monitor.", n+1, *runs)
 		idle, err := c.during(ctx, func() error { return pause(ctx, window) })
 		if err != nil {
 			return err
@@ -83,11 +93,12 @@ func run(ctx context.Context) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", m.name, err)
 			}
-			fmt.Fprintf(os.Stderr, "%s: %s\n", m.name, f)
+			say("%s: %s", m.name, f)
 			results.add(i, f)
 		}
 	}
 	if *soak > 0 {
+		say("The soak, for %s.", *soak)
 		f, err := (&trial{crowd: &c, monitor: monitors[0], scratch: scratch}).soak(ctx, *soak)
 		if err != nil {
 			return fmt.Errorf("the soak: %w", err)
@@ -95,6 +106,7 @@ func run(ctx context.Context) error {
 		results.add(0, f)
 	}
 	if *rate > 0 {
+		say("The flood, for two minutes.")
 		f, err := (&trial{crowd: &c, monitor: monitors[0], scratch: scratch}).flood(ctx, *rate)
 		if err != nil {
 			return fmt.Errorf("the flood: %w", err)
@@ -103,3 +115,5 @@ func run(ctx context.Context) error {
 	}
 	return nil
 }
+
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

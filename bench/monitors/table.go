@@ -73,11 +73,11 @@ func (t table) add(monitor int, f figures) {
 }
 
 // print writes Markdown.
-func (t table) print(w io.Writer) {
+func (t table) print(w io.Writer, caption string) {
 	if len(t[0].runs) == 0 {
 		return
 	}
-	fmt.Fprint(w, "| |")
+	fmt.Fprint(w, caption, "\n\n| |")
 	for _, c := range t {
 		fmt.Fprintf(w, " %s |", c.name)
 	}
@@ -109,8 +109,10 @@ func (t table) verdict(m *measure) string {
 	switch {
 	case m.limit > 0:
 		return fmt.Sprintf("at most %v: %s", m.limit, outcome[own <= m.limit])
-	case m.share == 0 || math.IsInf(best, 1):
+	case m.share == 0:
 		return ""
+	case math.IsInf(best, 1):
+		return "needs a peer"
 	case best <= 0:
 		return "cannot tell: the best peer is within the noise"
 	}
