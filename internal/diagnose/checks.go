@@ -70,7 +70,7 @@ func (c *Cluster) checkBrokers(cs *checks, findings []finding.Finding) {
 		}
 	}
 	if fullest == 0 {
-		cs.unchecked("Disk space: the brokers do not report it.")
+		cs.unchecked("Disk space: the brokers do not report it to this login.")
 	} else if !found(finding.DiskFilling) {
 		cs.fine("Disks have room: the fullest is at %s.", words.Percent(fullest))
 	}

@@ -101,7 +101,11 @@ func (j *judge) evicted() *finding.Finding {
 		f.Evidence = append(f.Evidence, j.pointAt(f, last.Stuck[0]))
 		f.Consequence = "Its commit was lost, so it will be given the same batch again. If that takes as long, it will loop."
 	} else {
-		f.Evidence = append(f.Evidence, "It has made progress since, so it is not in a loop.")
+		since := "Nothing that it held is waiting any more" // as when its topic has been deleted
+		if slices.ContainsFunc(last.Member.Assigned, func(tp cluster.TopicPartition) bool { p := j.Lag.Partition(tp); return p != nil && p.Committed > 0 }) {
+			since = "It has made progress since"
+		}
+		f.Evidence = append(f.Evidence, since+", so it is not in a loop.")
 		f.Consequence = "Each eviction stops the group for a rebalance, and may repeat records."
 	}
 	if now := j.Pace.Limit.Value; now > last.Limit {

@@ -67,7 +67,7 @@ func Scraped(name string, m *scraped.Metrics) (findings []finding.Finding, passe
 	case young == 0 || len(findings) == 0:
 		cs.unchecked("Whether lag is growing. That needs eight minutes of it in Prometheus.")
 	}
-	cs.unchecked("Evictions, poll limits and stalls. Prometheus does not show them: name the brokers too, with KAFKA_BROKERS.")
+	cs.unchecked("Evictions, poll limits and stalls. Foghorn reads those only from the brokers: name them too, with KAFKA_BROKERS.")
 	cs.sort()
 	return findings, cs
 }
