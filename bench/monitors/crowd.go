@@ -8,7 +8,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/model/textparse"
@@ -53,7 +52,8 @@ func (c *crowd) gather(ctx context.Context) (err error) {
 		return nil
 	}
 	const jmx = "--jvm=-Dcom.sun.management.jmxremote."
-	_, err = c.Run(ctx, "start", fmt.Sprint(jmx, "port=", c.jmxPort()), jmx+"host=127.0.0.1", jmx+"authenticate=false", jmx+"ssl=false", "--jvm=-Djava.rmi.server.hostname=127.0.0.1")
+	const uncompacted = "--set=log.cleaner.min.compaction.lag.ms=86400000" // or a large crowd's history would shrink between runs
+	_, err = c.Run(ctx, "start", uncompacted, fmt.Sprint(jmx, "port=", c.jmxPort()), jmx+"host=127.0.0.1", jmx+"authenticate=false", jmx+"ssl=false", "--jvm=-Djava.rmi.server.hostname=127.0.0.1")
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,11 @@ func (c *crowd) verify(scrape []byte, metric lagMetric) error {
 		var set labels.Labels
 		parser.Labels(&set)
 		series, _, lag := parser.Series()
-		g, err1 := strconv.Atoi(strings.TrimPrefix(set.Get(metric.group), "group-"))
+		number, ours := strings.CutPrefix(set.Get(metric.group), "group-")
+		if !ours {
+			continue // Burrow reports its own reading as a group
+		}
+		g, err1 := strconv.Atoi(number)
 		p, err2 := strconv.Atoi(set.Get(metric.partition))
 		if err1 != nil || err2 != nil || g >= c.groups || p >= partitions || set.Get(metric.topic) != topicName(g) {
 			return fmt.Errorf("it reports %s, which the crowd does not have", series)
@@ -97,61 +101,4 @@ func (c *crowd) verify(scrape []byte, metric lagMetric) error {
 		return fmt.Errorf("it reports the lag of %d partitions out of %d", len(seen), c.groups*partitions)
 	}
 	return nil
-}
-
-// A load is what the broker did in one window.
-type load struct {
-	cpu            float64 // its share of one core
-	admin, fetches int     // requests
-}
-
-// during returns the broker's load while work runs. Requests are counted outside
-// the span in which CPU time is, since counting takes some.
-func (c *crowd) during(ctx context.Context, work func() error) (load, error) {
-	admin0, fetches0, err := c.requests(ctx)
-	if err != nil {
-		return load{}, err
-	}
-	cpu, err := cpuDuring(c.broker, work)
-	if err != nil {
-		return load{}, err
-	}
-	admin, fetches, err := c.requests(ctx)
-	return load{cpu, admin - admin0, fetches - fetches0}, err
-}
-
-// cpuDuring returns the share of one core that a process uses while work runs.
-func cpuDuring(pid int, work func() error) (float64, error) {
-	began := time.Now()
-	before, _, err := rig.Usage(pid)
-	if err != nil {
-		return 0, err
-	}
-	if err := work(); err != nil {
-		return 0, err
-	}
-	after, _, err := rig.Usage(pid)
-	return float64(after-before) / float64(time.Since(began)), err
-}
-
-// requests returns the broker's own count of the requests that clients have sent it.
-func (c *crowd) requests(ctx context.Context) (admin, fetches int, err error) {
-	out, err := c.Run(ctx, "tool", "JmxTool", "--one-time", "--report-format", "tsv", "--attributes", "Count",
-		"--jmx-url", "service:jmx:rmi:///jndi/rmi://"+loopback(c.jmxPort())+"/jmxrmi",
-		"--object-name", "kafka.network:type=RequestMetrics,name=RequestsPerSec,request=*,version=*")
-	for line := range strings.Lines(out) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		count, _ := strconv.Atoi(value)
-		switch _, request, _ := strings.Cut(name, "request="); strings.Split(request, ",")[0] {
-		case "", "BrokerHeartbeat", "Fetch", "FetchFollower": // the broker's own, or counted again by kind
-		case "FetchConsumer":
-			fetches += count
-		default:
-			admin += count
-		}
-	}
-	if err == nil && admin == 0 {
-		err = fmt.Errorf("the broker's request counts are missing from: %s", out)
-	}
-	return admin, fetches, err
 }

@@ -44,13 +44,10 @@ func run(ctx context.Context) error {
 	runs := flag.Int("runs", 3, "runs of each monitor")
 	rate := flag.Int("flood", 50_000, "commits a second for Foghorn to follow at the end; 0 for none")
 	soak := flag.Duration("soak", 0, "also watch Foghorn for this long; its history is first compacted after 90m")
-	keep := flag.Bool("keep", false, "leave the lab running, and use it again if it is. It needs -flood 0, since a flood changes the crowd")
+	keep := flag.Bool("keep", false, "use the lab if it is running, and leave it running unless a flood has changed its crowd")
 	flag.Parse()
-	switch {
-	case flag.NArg() > 0 || *runs < 0 || c.groups < 1 || *rate < 0 || *soak < 0:
+	if flag.NArg() > 0 || *runs < 0 || c.groups < 1 || *rate < 0 || *soak < 0 {
 		return errors.New("it takes only flags, none negative, and at least one group. See -help")
-	case *keep && *rate > 0:
-		return errors.New("a flood would change the crowd for the next run. Give -flood 0 with -keep")
 	}
 
 	scratch, err := os.MkdirTemp("", "foghorn-bench")
@@ -72,7 +69,7 @@ func run(ctx context.Context) error {
 	if _, err := rig.Run(ctx, "env", "CGO_ENABLED=0", "go", "build", "-o", paths.foghorn, "./cmd/foghorn"); err != nil {
 		return err
 	}
-	if !*keep {
+	if !*keep || *rate > 0 {
 		defer c.Stop()
 	}
 	if err := c.gather(ctx); err != nil {
@@ -81,6 +78,14 @@ func run(ctx context.Context) error {
 
 	results := newTable(monitors)
 	defer results.print(os.Stdout, fmt.Sprintf("%d groups on %d partitions; %d cores; the median and range of %d runs.", c.groups, topics*partitions, runtime.NumCPU(), *runs))
+	say("Starting each monitor once, unmeasured, so that the broker's JVM has compiled what it needs.")
+	for _, m := range monitors {
+		_, stop, err := (&trial{crowd: &c, monitor: m, scratch: scratch}).warmUp(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		stop()
+	}
 	// The monitors take turns, so that a busy spell falls on them all.
 	for n := range *runs {
 		say("Run %d of %d: a minute of the idle broker, then about two for each monitor.", n+1, *runs)

@@ -27,6 +27,7 @@ var (
 	ownCPU        = &measure{name: "CPU, s a minute", decimals: 2, share: 0.5}
 	peakMemory    = &measure{name: "Peak memory, MiB", share: 1}
 	brokerCPU     = &measure{name: "Broker's CPU above idle, s a minute", decimals: 2, share: 1}
+	servingCPU    = &measure{name: "The same, in its threads that serve requests", decimals: 2, share: 1}
 	adminRequests = &measure{name: "Admin requests a refresh", decimals: 1, limit: 10}
 	fetchRequests = &measure{name: "Fetch requests a refresh", decimals: 1}
 	slowestPage   = &measure{name: "Slowest page, s", decimals: 3}
@@ -35,7 +36,7 @@ var (
 	soakCPU       = &measure{name: "Soak: CPU, s a minute", decimals: 2, share: 0.5, against: ownCPU}
 	soakMemory    = &measure{name: "Soak: peak memory, MiB", share: 1, against: peakMemory}
 
-	measures = []*measure{completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, brokerCPU, adminRequests, fetchRequests, slowestPage, soakCPU, soakMemory, floodRate, floodCPU}
+	measures = []*measure{completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, brokerCPU, servingCPU, adminRequests, fetchRequests, slowestPage, soakCPU, soakMemory, floodRate, floodCPU}
 )
 
 // figures are those of one run.

@@ -21,7 +21,7 @@ const (
 	interval = 15 * time.Second // between refreshes, and between scrapes
 	scrapes  = 4
 	window   = scrapes * interval
-	patience = 10 * time.Minute // for a monitor to get the lag right
+	patience = 5 * time.Minute // for a monitor to get the lag right
 )
 
 // A trial is one run of one monitor.
@@ -57,7 +57,7 @@ func (t *trial) run(ctx context.Context, idle load) (figures, error) {
 		return nil, err
 	}
 	f[scrapeTime], f[ownCPU] = rig.Median(took), 60*cpu
-	f[brokerCPU] = 60 * (broker.cpu - idle.cpu)
+	f[brokerCPU], f[servingCPU] = 60*(broker.cpu-idle.cpu), 60*(broker.serving-idle.serving)
 	f[adminRequests], f[fetchRequests] = float64(broker.admin)/scrapes, float64(broker.fetches)/scrapes
 	if _, f[peakMemory], err = rig.Usage(t.pid); err != nil || t.name != foghorn {
 		return f, err
