@@ -129,7 +129,7 @@ func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span histo
 	for _, series := range result.Series {
 		line := dialect.Line{Points: series.Points}
 		for _, d := range q.By {
-			*line.Key.Field(d) = series.Labels[*s.labels.Field(d)]
+			*line.Field(d) = series.Labels[*s.labels.Field(d)]
 		}
 		chart.Lines = append(chart.Lines, line)
 	}

@@ -117,7 +117,7 @@ func TestAnyNameSurvives(t *testing.T) {
 
 func TestTheHandlerPassesPromtoolsChecks(t *testing.T) {
 	shop, other := monitortest.Shop(time.Now(), "calm", "a\"} 1\n# TYPE x counter", `b\`, "c\x00\u202e日本"), monitortest.Shop(time.Now())
-	other.Name = "o\"ther\\"
+	other.Name = "other\"\\"
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector())
 	server := httptest.NewServer(Handler(func() []*monitor.View { return []*monitor.View{shop, other} }, process))

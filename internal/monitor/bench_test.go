@@ -54,7 +54,7 @@ func (t *throng) commit(after time.Duration) {
 	}
 }
 
-func (t *throng) refresh() *View {
+func (t *throng) refresh() {
 	s := &cluster.Snapshot{Time: t.now.Add(time.Millisecond), Brokers: []cluster.Broker{{ID: 1}}}
 	for i, g := range t.groups {
 		if i%10 == 0 {
@@ -71,7 +71,7 @@ func (t *throng) refresh() *View {
 		s.Groups = append(s.Groups, g)
 	}
 	t.Observe(s)
-	return t.Judge(logRead)
+	t.Judge(logRead)
 }
 
 // BenchmarkRefresh shows how the cost of a refresh, and of a commit by every group, grows with the groups.
