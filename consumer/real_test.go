@@ -113,7 +113,8 @@ func (r *realTopic) until(what string, done func() bool) {
 	for tick, deadline := time.Tick(100*time.Millisecond), time.Now().Add(3*time.Minute); !done(); {
 		if (<-tick).After(deadline) {
 			finished, _ := r.count()
-			r.Fatalf("waited in vain until %s; %d records are finished", what, finished)
+			lags, err := r.admin.Lag(r.Context(), r.name)
+			r.Fatalf("waited in vain until %s; %d records are finished\n%v %+v", what, finished, err, lags)
 		}
 	}
 }
@@ -130,8 +131,13 @@ func (r *realTopic) wantNoRepeats() {
 	}
 }
 
+// committed asks through a new client, since franz-go's OffsetFetch keeps
+// going to a coordinator that was dead when it was looked up.
 func (r *realTopic) committed() (sum int64) {
-	commits, _ := r.admin.FetchOffsets(r.Context(), r.name)
+	client, err := kgo.NewClient(kgo.SeedBrokers(r.brokers[0]))
+	r.must(err)
+	defer client.Close()
+	commits, _ := kadm.NewClient(client).FetchOffsets(r.Context(), r.name)
 	commits.Each(func(o kadm.OffsetResponse) { sum += o.At })
 	return sum
 }
