@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -324,7 +323,9 @@ func TestRealKillingMembersAndABrokerLosesNothing(t *testing.T) {
 		members[i]()
 		members[i] = r.spawn()
 		if round == brokerRound {
-			r.killBroker()
+			node := fmt.Sprint(r.victim())
+			lab("broker", "kill", node)
+			t.Log("killed broker", node)
 		}
 	}
 	r.until("all is committed", func() bool { return r.committed() == total })
@@ -337,23 +338,11 @@ func TestRealKillingMembersAndABrokerLosesNothing(t *testing.T) {
 	}
 }
 
-// killBroker kills the group's coordinator, unless that is broker 1, which is also
+// victim returns the group's coordinator, unless that is broker 1, which is also
 // the lab's only controller.
-func (r *realTopic) killBroker() {
-	node := r.admin.FindGroupCoordinators(r.Context(), r.name)[r.name].NodeID
-	if node < 2 {
-		node = 2 + rand.Int32N(2)
+func (r *realTopic) victim() int32 {
+	if node := r.admin.FindGroupCoordinators(r.Context(), r.name)[r.name].NodeID; node >= 2 {
+		return node
 	}
-	home := os.Getenv("LAB_HOME")
-	if home == "" {
-		home = os.ExpandEnv("$HOME/.cache/kafka-lab")
-	}
-	text, err := os.ReadFile(filepath.Join(home, "cluster-29092", fmt.Sprintf("broker-%d.pid", node)))
-	r.must(err)
-	pid, err := strconv.Atoi(string(text))
-	r.must(err)
-	broker, err := os.FindProcess(pid)
-	r.must(err)
-	r.must(broker.Kill())
-	r.Logf("killed broker %d", node)
+	return 2 + rand.Int32N(2)
 }
