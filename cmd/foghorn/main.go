@@ -45,7 +45,7 @@ type exitCode int
 func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 func main() {
-	// Most of the heap lives long, so collecting sooner saves a quarter of the memory for little CPU.
+	// Most of the heap lives long, so collecting sooner saves memory for little CPU.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}

@@ -50,10 +50,8 @@ func (c *Config) read(path string, alerts bool) error {
 		faults = append(faults, fault{second.Line, "a second document starts here, and would be ignored. Join the two"})
 	}
 
-	for top, i := root.Content[0], 0; !alerts && top.Kind == yaml.MappingNode && i < len(top.Content); i += 2 {
-		if top.Content[i].Value == "alerts" {
-			top.Content[i+1] = &yaml.Node{Kind: yaml.SequenceNode}
-		}
+	if !alerts {
+		emptyList(root.Content[0], "alerts")
 	}
 	faults = append(faults, expand(&root, filepath.Dir(path))...)
 
@@ -85,6 +83,18 @@ func (c *Config) read(path string, alerts bool) error {
 		beside(path, &c.Clusters[i].Prometheus.CAFile)
 	}
 	return nil
+}
+
+// emptyList replaces what a mapping has under a key, so that nothing in it is expanded or checked.
+func emptyList(mapping *yaml.Node, key string) {
+	if mapping.Kind != yaml.MappingNode {
+		return
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			mapping.Content[i+1] = &yaml.Node{Kind: yaml.SequenceNode}
+		}
+	}
 }
 
 // beside makes a relative path relative to the configuration file.
