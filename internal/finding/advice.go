@@ -144,7 +144,7 @@ func (b Budget) longerLimit(s Spelling) Step {
 	if b.BatchAssumed && b.Batch > 1 && b.FullBatch() != b.Took {
 		batch += ", if that is " + words.Count(b.Batch, "record")
 	}
-	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Duration(safe), batch, price), Paste: s.Limit(safe)}
+	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Exact(safe), batch, price), Paste: s.Limit(safe)}
 }
 
 func (b Budget) staticNote() string {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strings"
 	"strconv"
 	"syscall"
 	"time"
@@ -71,7 +72,9 @@ func (s *Server) readWebConfig() (login bool, err error) {
 	}
 	// The toolkit's errors quote the start of a value, which may be a password.
 	const hint = "It takes tls_server_config, and basic_auth_users with a bcrypt hash for each"
-	if err := web.Validate(path); err != nil {
+	if err := web.Validate(path); err != nil && strings.HasPrefix(err.Error(), "crypto/bcrypt") {
+		return false, fmt.Errorf("%s has a password that is not a bcrypt hash. Make one with htpasswd -nBC 10 NAME, and give what follows the colon", path)
+	} else if err != nil {
 		return false, fmt.Errorf("%s cannot be used: %s. %s", path, quoted.ReplaceAllString(err.Error(), "…"), hint)
 	}
 	var c struct {

@@ -98,7 +98,7 @@ func TestBeyondLoopbackNeedsALoginOrTheFlag(t *testing.T) {
 	for want, o := range map[string]Options{
 		"--allow-anonymous": {Address: ":0"},
 		"no login is set":   {Address: "0.0.0.0:0", WebConfig: write(t, []byte("http_server_config: {http2: true}"))},
-		"bcrypt hash":       {Address: ":0", WebConfig: write(t, []byte("basic_auth_users: {admin: hunter2}"))},
+		"not a bcrypt hash": {Address: ":0", WebConfig: write(t, []byte("basic_auth_users: {admin: hunter2}"))},
 		"cannot be used":    {Address: ":0", WebConfig: write(t, []byte("basic_auth_users: hunter2"))},
 	} {
 		if _, err := Listen(o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

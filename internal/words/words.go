@@ -34,6 +34,14 @@ func Duration(d time.Duration) string {
 	return Count(int64(d.Round(day)/day), "day")
 }
 
+// Exact is Duration for a setting, which must agree with the figure beside it.
+func Exact(d time.Duration) string {
+	if d%time.Minute == 0 || d < 10*time.Minute {
+		return Duration(d)
+	}
+	return two(d, time.Minute, "min", time.Second, "s")
+}
+
 func two(d, large time.Duration, largeName string, small time.Duration, smallName string) string {
 	d = d.Round(small)
 	if d%large == 0 {

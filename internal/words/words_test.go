@@ -21,6 +21,14 @@ func TestDuration(t *testing.T) {
 	}
 }
 
+func TestASettingIsNotRounded(t *testing.T) {
+	for millis, want := range map[time.Duration]string{41_000: "41 s", 700_000: "11 min 40 s", 7_200_000: "2 h"} {
+		if got := Exact(millis * time.Millisecond); got != want {
+			t.Errorf("%d ms: got %q, want %q", millis, got, want)
+		}
+	}
+}
+
 func TestANameCannotSteerATerminalOrLeaveItsQuotes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.SampledFrom([]string{"", "\x1b[2J", "\u202e", "`", "\n"}).Draw(t, "tail")
