@@ -38,6 +38,9 @@ func (b *Book) Measure(g *cluster.Group) Group {
 	}
 	now := b.snapshot.Time
 	isNew := !now.Equal(state.measured)
+	if !isNew && !state.last.undated() {
+		return state.last
+	}
 
 	result := Group{Topics: b.partitionsOf(g), MovedAt: state.last.MovedAt}
 	readings := make([]reading, len(result.Topics))

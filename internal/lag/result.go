@@ -127,6 +127,13 @@ func (g *Group) Partition(tp cluster.TopicPartition) *Partition {
 	return nil
 }
 
+// undated reports whether more answers could change the age of some backlog.
+func (g *Group) undated() bool {
+	return slices.ContainsFunc(g.Topics, func(t Topic) bool {
+		return slices.ContainsFunc(t.Partitions, func(p Partition) bool { return p.Records > 0 && !p.dated })
+	})
+}
+
 // Backlogged reports whether records are surely waiting on a topic that the group reads.
 func (g *Group) Backlogged() bool {
 	return slices.ContainsFunc(g.Topics, func(t Topic) bool { return !t.Left && t.Backlogged() })
