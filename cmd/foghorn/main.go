@@ -47,7 +47,7 @@ func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 func main() {
 	// Most of the heap lives long, so collecting sooner saves memory for little CPU.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(30)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

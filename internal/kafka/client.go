@@ -34,6 +34,9 @@ type Options struct {
 	// topic or group is fetched. Nil means all.
 	Topics, Groups func(name string) bool
 	Limits         Limits // zero for DefaultLimits
+
+	// Quiet, if set, reports whether a group is known not to have changed since a time.
+	Quiet func(group string, since time.Time) bool
 }
 
 // A Client samples one cluster. Only Request is safe for concurrent use.
@@ -44,6 +47,7 @@ type Client struct {
 	last    *cluster.Snapshot
 	failing map[int32]bool // brokers that did not answer last time
 	sizes   map[string]int // by group, while they do not all fit
+	starts  startsRead
 	slow    slowFacts
 	budget  budget
 
@@ -217,6 +221,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	if len(c.failing) == len(r.Brokers) {
 		return nil, c.explainAdvertised(r.Brokers)
 	}
+	c.starts.written = r.topicsWhere(func(p, was *cluster.Partition) bool { return p.End != was.End })
 	c.last, c.sizes = r.Snapshot, r.nextSizes
 	return r.Snapshot, nil
 }

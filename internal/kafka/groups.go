@@ -49,7 +49,7 @@ func (r *round) readGroups(ctx context.Context) {
 		if err := r.describe(ctx, broker, sets[broker]); err != nil {
 			return err
 		}
-		return r.readOffsets(ctx, broker, sets[broker])
+		return r.readUnlessResting(ctx, broker, sets[broker])
 	})
 	r.shedGroups(sets)
 	r.Groups = make([]cluster.Group, 0, r.listed)

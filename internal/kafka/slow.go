@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	disksEvery   = 30 * time.Second
+	disksEvery   = time.Minute
 	configsEvery = 5 * time.Minute
 )
 
