@@ -29,8 +29,8 @@ type Group struct {
 	Filtered    bool     // a filter hides some or all of the topics that it reads
 	Shed        int      // its commits on topics that are past the limits, which Offsets lacks
 
-	// RestedAt is when its commits were last read, if it has no members and they had not moved.
-	RestedAt time.Time
+	// RestingAsOf is when its commits were last read, if it has no members and they had not moved.
+	RestingAsOf time.Time
 
 	// Sources gives the topics that each subtopology of a streams group reads.
 	Sources map[string][]string
@@ -41,9 +41,6 @@ type Group struct {
 func (g *Group) Consumes() bool {
 	return g.Type != Classic || g.Protocol == "" || g.Protocol == "consumer"
 }
-
-// Resting reports whether the group is out of use for now.
-func (g *Group) Resting() bool { return !g.RestedAt.IsZero() }
 
 // Rebalancing reports whether partitions are changing hands.
 func (g *Group) Rebalancing() bool {

@@ -47,7 +47,6 @@ type Client struct {
 	last    *cluster.Snapshot
 	failing map[int32]bool // brokers that did not answer last time
 	sizes   map[string]int // by group, while they do not all fit
-	starts  startsRead
 	slow    slowFacts
 	budget  budget
 
@@ -221,7 +220,6 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	if len(c.failing) == len(r.Brokers) {
 		return nil, c.explainAdvertised(r.Brokers)
 	}
-	c.starts.written = r.topicsWhere(func(p, was *cluster.Partition) bool { return p.End != was.End })
 	c.last, c.sizes = r.Snapshot, r.nextSizes
 	return r.Snapshot, nil
 }

@@ -69,13 +69,12 @@ func (r *round) list(ctx context.Context, broker int32, l listing) error {
 
 func (r *round) readStarts(ctx context.Context) {
 	if !r.budget.allows(starts) {
-		r.carryOver(func(_ *cluster.Topic, p, was *cluster.Partition) { p.Start = was.Start })
+		r.carryOver(func(p, was *cluster.Partition) { p.Start = was.Start })
 		return
 	}
-	r.keepRestingStarts()
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		return r.list(ctx, broker, listing{
-			when: func(t *cluster.Topic, n int32) (int64, bool) { return earliest, t.Partitions[n].Start < 0 },
+			when: func(*cluster.Topic, int32) (int64, bool) { return earliest, true },
 			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, _ time.Time) {
 				t.Partitions[a.Partition].Start = a.Offset
 			},
@@ -84,12 +83,12 @@ func (r *round) readStarts(ctx context.Context) {
 }
 
 // carryOver pairs each partition with what the last sample said of it.
-func (r *round) carryOver(carry func(t *cluster.Topic, p, was *cluster.Partition)) {
+func (r *round) carryOver(carry func(p, was *cluster.Partition)) {
 	for i := 0; r.last != nil && i < len(r.Topics); i++ {
 		t := &r.Topics[i]
 		if before := r.last.Topic(t.Name); before != nil && before.ID == t.ID {
 			for n := range min(len(t.Partitions), len(before.Partitions)) {
-				carry(t, &t.Partitions[n], &before.Partitions[n])
+				carry(&t.Partitions[n], &before.Partitions[n])
 			}
 		}
 	}
@@ -125,7 +124,7 @@ func (r *round) readStables(ctx context.Context) {
 		return
 	}
 	if !r.budget.allows(stables) {
-		r.carryOver(func(_ *cluster.Topic, p, was *cluster.Partition) {
+		r.carryOver(func(p, was *cluster.Partition) {
 			if was.Stable < was.End {
 				p.Stable = min(was.Stable, p.End)
 			}

@@ -62,7 +62,7 @@ func (b *Book) Measure(g *cluster.Group) Group {
 		if read > 0 {
 			moved, result.MovedAt = moved+read, now
 		}
-		t.Left = read == 0 && !reads[t.Name] && (settled || before != nil && before.Left)
+		t.Left = read == 0 && !reads[t.Name] && (isNew && settled || before != nil && before.Left)
 		t.In, t.Out = b.Written(t.Name), r.read.rate()
 	}
 	result.Unread = g.Shed
@@ -155,7 +155,7 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 			}
 		}
 		switch {
-		case p.Records == 0 || p.State == Uncommitted && p.Owner < 0:
+		case !p.needsDate():
 		case was.dated && was.Committed == p.Committed && was.Lost == p.Lost && p.State == Measured:
 			p.Since, p.dated = was.Since, true
 		default:

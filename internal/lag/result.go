@@ -104,6 +104,11 @@ func (p *Partition) Age(now time.Time) cluster.Maybe[time.Duration] {
 	return cluster.Maybe[time.Duration]{}
 }
 
+// needsDate reports whether there are records that the group is to read.
+func (p *Partition) needsDate() bool {
+	return p.Records != 0 && (p.State != Uncommitted || p.Owner >= 0)
+}
+
 // Backlogged reports whether records are surely waiting, and not just a marker.
 func (p *Partition) Backlogged() bool {
 	return p.State == Measured && (p.Records > 1 || p.Stuck != nil)
@@ -130,7 +135,7 @@ func (g *Group) Partition(tp cluster.TopicPartition) *Partition {
 // undated reports whether more answers could change the age of some backlog.
 func (g *Group) undated() bool {
 	return slices.ContainsFunc(g.Topics, func(t Topic) bool {
-		return slices.ContainsFunc(t.Partitions, func(p Partition) bool { return p.Records > 0 && !p.dated })
+		return slices.ContainsFunc(t.Partitions, func(p Partition) bool { return p.needsDate() && !p.dated })
 	})
 }
 

@@ -27,25 +27,6 @@ func (s *scene) commitAndLog(group string, offset int64) {
 	}).FirstErr())
 }
 
-// countAsked counts from now on the groups whose commits are asked for, and the partitions of t whose start is.
-func (s *scene) countAsked() (groups, starts *atomic.Int64) {
-	groups, starts = new(atomic.Int64), new(atomic.Int64)
-	s.Control(func(req kmsg.Request) (kmsg.Response, error, bool) {
-		switch req := req.(type) {
-		case *kmsg.OffsetFetchRequest:
-			groups.Add(int64(len(req.Groups)))
-		case *kmsg.ListOffsetsRequest:
-			for _, t := range req.Topics {
-				if t.Topic == "t" && t.Partitions[0].Timestamp == -2 {
-					starts.Add(1)
-				}
-			}
-		}
-		return nil, nil, false
-	})
-	return groups, starts
-}
-
 func inSceneWithLog(t *testing.T, test func(s *scene)) {
 	inScene(t, func(s *scene) {
 		s.Topic(cluster.OffsetsTopic, logPartitions)
@@ -55,17 +36,20 @@ func inSceneWithLog(t *testing.T, test func(s *scene)) {
 	})
 }
 
-func TestWhatIsOutOfUseIsSeldomAskedAbout(t *testing.T) {
+func TestARestingGroupIsAskedAboutEveryFiveMinutes(t *testing.T) {
 	inSceneWithLog(t, func(s *scene) {
 		for g := range 10 {
 			s.commitAndLog(fmt.Sprint("g", g), 400)
 		}
 		s.after(time.Minute + time.Second)
-		groups, starts := s.countAsked()
+		var asked atomic.Int64
+		s.ControlKey(int16(kmsg.OffsetFetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
+			asked.Add(int64(len(req.(*kmsg.OffsetFetchRequest).Groups)))
+			return nil, nil, false
+		})
 		s.wantLag(s.after(20*time.Minute), "g7", 600)
-		// In 240 refreshes: commits every five minutes, and the start every minute.
-		if g, n := groups.Load(), starts.Load(); g < 10*3 || g > 10*5 || n < 19 || n > 21 {
-			t.Errorf("asked for %d groups' commits, and %d times for the start", g, n)
+		if n := asked.Load(); n < 10*3 || n > 10*5 {
+			t.Errorf("ten groups were asked about %d times in twenty minutes", n)
 		}
 	})
 }
@@ -97,7 +81,7 @@ func TestARestingGroupsLagIsAlwaysTheTrueOne(t *testing.T) {
 	}
 }
 
-func TestALogThatCannotVouchSavesNoRequest(t *testing.T) {
+func TestALogThatCannotBeTrustedSavesNoRequest(t *testing.T) {
 	for name, spoil := range map[string]func(*scene){
 		"it is left empty": func(s *scene) { s.Commit("g", "t", 0, 1) },
 		"a record is damaged": func(s *scene) {
@@ -138,12 +122,12 @@ func TestACommitThatTheLogMissedShowsInMinutes(t *testing.T) {
 	})
 }
 
-func TestRecordsDeletedUnderARestingGroupShowWithinAMinute(t *testing.T) {
+func TestRecordsDeletedUnderARestingGroupShowAtOnce(t *testing.T) {
 	inSceneWithLog(t, func(s *scene) {
 		s.commitAndLog("g", 100)
 		s.after(time.Minute + time.Second)
 		s.Must(s.DeleteRecords("t", 0, 300))
-		equal(t, "lost", s.group(s.after(time.Minute+refresh), "g").Lag.Lost, 200)
+		equal(t, "lost", s.group(s.next(), "g").Lag.Lost, 200)
 	})
 }
 
@@ -153,8 +137,6 @@ func TestAPurgeAfterACommitIsNoLoss(t *testing.T) {
 		s.after(time.Minute + time.Second)
 		s.Commit("g", "t", 0, 300) // of which the log has yet to tell
 		s.Must(s.DeleteRecords("t", 0, 300))
-		for range 15 {
-			equal(t, "lost", s.group(s.next(), "g").Lag.Lost, 0)
-		}
+		equal(t, "lost", s.group(s.next(), "g").Lag.Lost, 0)
 	})
 }

@@ -8,39 +8,39 @@ import (
 )
 
 const (
-	// vouchFor is the longest that the topic's silence is trusted. A coordinator
+	// trustFor is the longest that the topic's silence is trusted. A coordinator
 	// can change without a record that we understand, as after an unclean election.
-	vouchFor = 5 * time.Minute
+	trustFor = 5 * time.Minute
 
 	// applyDelay is how much later than a fetch a coordinator may show a commit.
 	applyDelay = time.Second
 )
 
-// stirs say when a partition last spoke of each group, by this machine's clock.
-type stirs struct {
+// mentions say when a partition last spoke of each group, by this machine's clock.
+type mentions struct {
 	all     time.Time // before this, any group may have changed
 	groups  map[string]time.Time
 	renewAt time.Time
 }
 
-func newStirs() stirs {
+func newMentions() mentions {
 	// At a random time, or all groups would be read again in one refresh.
-	return stirs{all: time.Now(), groups: make(map[string]time.Time), renewAt: time.Now().Add(rand.N(vouchFor))}
+	return mentions{all: time.Now(), groups: make(map[string]time.Time), renewAt: time.Now().Add(rand.N(trustFor))}
 }
 
-func (p *partition) stir(group string) {
+func (p *partition) mention(group string) {
 	if p.replayed {
-		p.stirs.groups[group] = time.Now()
+		p.mentions.groups[group] = time.Now()
 	} else {
-		p.stirs.all = time.Now() // history can name any number of groups
+		p.mentions.all = time.Now() // history can name any number of groups
 	}
 }
 
 // renew forgets the past now and then, which also bounds what is kept.
-func (s *stirs) renew(now time.Time) {
+func (s *mentions) renew(now time.Time) {
 	if now.After(s.renewAt) {
 		clear(s.groups)
-		s.all, s.renewAt = now, now.Add(vouchFor)
+		s.all, s.renewAt = now, now.Add(trustFor)
 	}
 }
 
@@ -53,7 +53,7 @@ func (r *Reader) Quiet(group string, since time.Time) bool {
 	}
 	p := r.partitions[cluster.LogPartition(group, len(r.partitions))]
 	atEnd := p.placed && p.replayed && !p.shed() && p.recent.next >= p.end && time.Since(p.fetched) < longPoll+time.Second
-	telling := p.end > 0 && p.recent.Damaged == 0 // some services have the topic, and leave it empty
+	whole := p.end > 0 && p.recent.Damaged == 0 // some services have the topic, and leave it empty
 	since = since.Add(-applyDelay)
-	return atEnd && telling && p.stirs.all.Before(since) && p.stirs.groups[group].Before(since)
+	return atEnd && whole && p.mentions.all.Before(since) && p.mentions.groups[group].Before(since)
 }

@@ -84,7 +84,7 @@ type partition struct {
 	replayed, recalled bool
 	fetched            time.Time // when a fetch last succeeded
 	newest             time.Time // the last record's own time
-	stirs              stirs
+	mentions           mentions
 	shedding
 }
 
@@ -133,7 +133,7 @@ func (r *Reader) Update(ctx context.Context, s *cluster.Snapshot) {
 		leader := topic.Partitions[i].Leader
 		p = r.review(p, s.Time, slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.ID == leader && b.Problem == "" }))
 		r.partitions[i], p.leader = p, leader
-		p.stirs.renew(s.Time)
+		p.mentions.renew(s.Time)
 		if p.needed && !p.shed() && leader >= 0 && !r.workers[leader] {
 			r.workers[leader] = true
 			r.work.Go(func() { r.serve(ctx, leader) })
@@ -156,9 +156,9 @@ func (r *Reader) newPartitions(count int) []*partition {
 }
 
 func (r *Reader) newPartition(number int32, needed bool) *partition {
-	p := &partition{number: number, needed: needed, stirs: newStirs()}
+	p := &partition{number: number, needed: needed, mentions: newMentions()}
 	p.recent.Decoder = Decoder{Names: &r.names, Emit: func(e *cluster.Event) {
-		p.stir(e.Group)
+		p.mention(e.Group)
 		r.opts.Sink.Apply(e)
 	}}
 	p.old.Decoder = Decoder{Names: &r.names, Emit: r.opts.Sink.Recall}

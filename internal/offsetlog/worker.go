@@ -127,7 +127,7 @@ func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPar
 			continue
 		}
 		if got.ErrorCode == kerr.OffsetOutOfRange.Code {
-			p.placed, p.stirs.all = false, now
+			p.placed, p.mentions.all = false, now
 		}
 		if got.ErrorCode != 0 {
 			err = kerr.ErrorForCode(got.ErrorCode)

@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"strings"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
