@@ -20,7 +20,7 @@ type Book struct {
 	topics   map[string]*topic
 	groups   map[string]*group
 	disks    map[diskKey]*disk
-	wanted   map[cluster.TopicPartition]time.Time
+	searches searches
 }
 
 type topic struct {
@@ -45,7 +45,7 @@ func NewBook() *Book {
 // Observe takes the next snapshot. It returns the topics that have been deleted
 // or made anew, whose offsets no longer mean what they did.
 func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
-	b.snapshot, b.wanted, replaced = s, nil, make(map[string]bool)
+	b.snapshot, b.searches, replaced = s, searches{all: make(map[position]*search)}, make(map[string]bool)
 	for name, t := range b.topics {
 		if now := s.Topic(name); now == nil || t.replacedBy(now) {
 			delete(b.topics, name)

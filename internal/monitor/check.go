@@ -43,7 +43,10 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
 		v, _ := m.View()
 		return v
 	}
-	m.settle(ctx, time.Now().Add(opts.Deadline), func(c offsetlog.Coverage) {
+	deadline := time.Now().Add(opts.Deadline)
+	progress("Reading history", 0)
+	m.dateBacklog(ctx, deadline)
+	m.awaitReplay(ctx, deadline, func(c offsetlog.Coverage) {
 		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
 	})
 	polling.Wait()

@@ -52,6 +52,9 @@ func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace
 func (s *State) Judge(log offsetlog.Coverage) *View {
 	snapshot, now := s.snapshot, s.snapshot.Time
 	s.skew = log.Skew
+	if s.newDates {
+		s.measure()
+	}
 	v := &View{Name: s.cluster.Name, Time: now, Brokers: true, Snapshot: snapshot, Log: log, Topics: make([]Topic, len(snapshot.Topics))}
 	for i := range snapshot.Topics {
 		v.Topics[i] = topicView(&snapshot.Topics[i], s.book.Written(snapshot.Topics[i].Name))

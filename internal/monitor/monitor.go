@@ -122,13 +122,18 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(m.cluster.Interval)
 	defer ticker.Stop()
-	for settled := false; ; {
-		if m.refresh(ctx) && !settled {
-			// The first view has the lag. Ages and history follow as soon as they are in.
+	for first, replayed := true, false; ; {
+		// The first view has the lag. Ages and history follow as soon as they are in.
+		if m.refresh(ctx) && !replayed {
 			began := time.Now()
-			m.settle(ctx, began.Add(m.cluster.Interval*3/4), nil)
-			m.judge(began)
-			settled = true
+			deadline := began.Add(m.cluster.Interval * 3 / 4)
+			if first {
+				m.dateBacklog(ctx, deadline)
+			}
+			if replayed = m.awaitReplay(ctx, deadline, func(offsetlog.Coverage) {}); replayed || first {
+				m.judge(began)
+			}
+			first = false
 		}
 		select {
 		case <-ctx.Done():
@@ -196,28 +201,30 @@ func (m *Monitor) dateRecords(ctx context.Context, questions map[cluster.TopicPa
 	stamps := m.client.Stamps(ctx, questions)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.state.book.Answer(questions, stamps)
-	m.state.Measure()
+	m.state.Answer(questions, stamps)
 }
 
-// settle dates the backlog and waits for the replay, until both are done or the deadline.
-func (m *Monitor) settle(ctx context.Context, deadline time.Time, progress func(offsetlog.Coverage)) {
+// dateBacklog asks about the backlog that was there at the start, until it is dated or the deadline.
+func (m *Monitor) dateBacklog(ctx context.Context, deadline time.Time) {
 	const mostRounds = 48
-	for rounds := 0; ctx.Err() == nil && time.Now().Before(deadline); {
-		coverage := m.reader.Coverage(time.Now())
-		if progress != nil {
-			progress(coverage)
-		}
-		if questions := m.questions(); rounds < mostRounds && len(questions) > 0 {
-			m.dateRecords(ctx, questions)
-			rounds++
-			continue
-		}
-		if coverage.Complete() {
+	for rounds := 0; rounds < mostRounds && ctx.Err() == nil && time.Now().Before(deadline); rounds++ {
+		questions := m.questions()
+		if len(questions) == 0 {
 			return
 		}
-		time.Sleep(20 * time.Millisecond)
+		m.dateRecords(ctx, questions)
 	}
+}
+
+// awaitReplay reports whether history has been read by the deadline.
+func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(offsetlog.Coverage)) bool {
+	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		coverage := m.reader.Coverage(time.Now())
+		if progress(coverage); coverage.Complete() {
+			return true
+		}
+	}
+	return false
 }
 
 // sink passes the reader's events to the state, under the lock.

@@ -259,8 +259,7 @@ func cold(lines []line, at, cut int64) *View {
 		for tp, asked := range questions {
 			stamps = append(stamps, stampFrom(samples, tp, asked))
 		}
-		state.book.Answer(questions, stamps)
-		state.Measure()
+		state.Answer(questions, stamps)
 	}
 	return state.Judge(logRead)
 }

@@ -27,6 +27,7 @@ type State struct {
 	answered   map[int32]bool
 	shortSince time.Time
 	short      bool
+	newDates   bool // the book has some that the groups' lags lack
 
 	metrics *scraped.Metrics
 	view    *View
@@ -126,6 +127,9 @@ func (s *State) brokerTime(local time.Time) time.Time {
 
 // Observe takes the next snapshot.
 func (s *State) Observe(snapshot *cluster.Snapshot) {
+	if s.newDates {
+		s.measure() // the book keeps them for one snapshot
+	}
 	first := s.snapshot == nil
 	if s.snapshot = snapshot; first {
 		s.started = snapshot.Time
@@ -165,12 +169,18 @@ func (s *State) Observe(snapshot *cluster.Snapshot) {
 		s.shortSince = snapshot.Time
 	}
 	s.short = short
-	s.Measure()
+	s.measure()
 }
 
-// Measure works out each group's lag. It is called again when the book has
-// learned more about the same snapshot.
-func (s *State) Measure() {
+// Answer takes the brokers' answers to the book's questions about the age of records.
+func (s *State) Answer(questions map[cluster.TopicPartition]time.Time, stamps []cluster.Stamp) {
+	s.book.Answer(questions, stamps)
+	s.newDates = true
+}
+
+// measure works out each group's lag.
+func (s *State) measure() {
+	s.newDates = false
 	for i := range s.snapshot.Groups {
 		seen := &s.snapshot.Groups[i]
 		if g := s.groups[seen.Name]; g != nil {
