@@ -57,12 +57,12 @@ type Mute struct {
 }
 
 // Muted reports whether a finding is to be hidden.
-func (c *Cluster) Muted(f *finding.Finding) bool {
+func (c *Cluster) Muted(code finding.Code, group string) bool {
 	return slices.ContainsFunc(c.Mute, func(m Mute) bool {
 		if m.Groups.re == nil {
-			return slices.Contains(m.Codes, f.Code)
+			return slices.Contains(m.Codes, code)
 		}
-		return f.Group != "" && m.Groups.re.MatchString(f.Group) && (len(m.Codes) == 0 || slices.Contains(m.Codes, f.Code))
+		return group != "" && m.Groups.re.MatchString(group) && (len(m.Codes) == 0 || slices.Contains(m.Codes, code))
 	})
 }
 

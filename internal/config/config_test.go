@@ -160,7 +160,7 @@ clusters:
 		{Group: "batch-1", Code: finding.NoConsumers}: true, {Group: "batch-1", Code: finding.EvictionLoop}: false,
 		{Group: "scratch", Code: finding.EvictionLoop}: true, {Code: finding.DiskFilling}: true, {Code: finding.PartitionOffline}: false,
 	} {
-		if got := c.Clusters[0].Muted(&finding.Finding{Group: f.Group, Code: f.Code}); got != want {
+		if got := c.Clusters[0].Muted(f.Code, f.Group); got != want {
 			t.Errorf("%+v: muted is %t", f, got)
 		}
 	}

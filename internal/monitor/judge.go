@@ -59,6 +59,7 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	for i := range snapshot.Topics {
 		v.Topics[i] = topicView(&snapshot.Topics[i], s.book.Written(snapshot.Topics[i].Name))
 	}
+	v.Groups, v.Findings = slices.Grow(v.Groups, len(snapshot.Groups)), slices.Grow(v.Findings, len(s.view.Findings))
 	v.addMetrics(s.metrics)
 	gaps := pollGaps(s.metrics, snapshot)
 	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}

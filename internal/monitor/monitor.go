@@ -26,9 +26,9 @@ type Cluster struct {
 	// Only, if set, narrows the watch to these groups, and to their partitions
 	// of the offsets topic.
 	Only     []string
-	Settings func(group string) cluster.GroupSettings // may be nil
-	Stated   []string                                 // the groups that have settings
-	Muted    func(*finding.Finding) bool              // may be nil
+	Settings func(group string) cluster.GroupSettings   // may be nil
+	Stated   []string                                   // the groups that have settings
+	Muted    func(code finding.Code, group string) bool // may be nil
 
 	Interval          time.Duration
 	OldBytesPerSecond int
@@ -122,18 +122,17 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(m.cluster.Interval)
 	defer ticker.Stop()
-	for first, replayed := true, false; ; {
+	for dated, replayed := false, false; ; {
 		// The first view has the lag. Ages and history follow as soon as they are in.
-		if m.refresh(ctx) && !replayed {
+		if next := time.Now().Add(m.cluster.Interval); m.refresh(ctx) && !replayed {
 			began := time.Now()
-			deadline := began.Add(m.cluster.Interval * 3 / 4)
-			if first {
-				m.dateBacklog(ctx, deadline)
+			if !dated {
+				m.dateBacklog(ctx, began.Add(m.cluster.Interval*3/4))
+				dated = true
 			}
-			if replayed = m.awaitReplay(ctx, deadline, func(offsetlog.Coverage) {}); replayed || first {
+			if replayed = m.awaitReplay(ctx, next, func(offsetlog.Coverage) {}); replayed {
 				m.judge(began)
 			}
-			first = false
 		}
 		select {
 		case <-ctx.Done():

@@ -36,7 +36,7 @@ func TestOneClustersTroubleSlowsNoOther(t *testing.T) {
 func TestAMutedFindingIsHiddenButNotForgotten(t *testing.T) {
 	s := newScript(t)
 	s.loop(2)
-	v := s.view.without(func(f *finding.Finding) bool { return f.Group == "g" })
+	v := s.view.without(func(_ finding.Code, group string) bool { return group == "g" })
 	if last := v.Checks[len(v.Checks)-1]; len(v.Findings)+len(v.Groups[0].Findings) > 0 || !strings.Contains(last.Text, "eviction-loop in `g`") {
 		t.Errorf("findings %v, and the last check %q", codesOf(v.Findings), last.Text)
 	}

@@ -127,8 +127,8 @@ func topicView(t *cluster.Topic, in cluster.Maybe[float64]) Topic {
 }
 
 // without returns a copy of the view that lacks the muted findings, and says that it does.
-func (v View) without(muted func(*finding.Finding) bool) *View {
-	isMuted := func(f finding.Finding) bool { return muted(&f) }
+func (v View) without(muted func(code finding.Code, group string) bool) *View {
+	isMuted := func(f finding.Finding) bool { return muted(f.Code, f.Group) }
 	if muted == nil || !slices.ContainsFunc(v.Findings, isMuted) {
 		return &v
 	}

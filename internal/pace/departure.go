@@ -73,7 +73,7 @@ func (t *Tracker) record(m *member, how departing) *Departure {
 		commitTimes: m.commitTimes,
 		rhythm:      m.rhythm,
 	}
-	if last := latest(m.commitAt, m.lastAssigned()); !last.IsZero() {
+	if last := latest(m.commitAt.time(), m.lastAssigned()); !last.IsZero() {
 		d.Silence = how.at.Sub(last)
 	}
 	for i, tp := range m.Assigned {

@@ -95,7 +95,7 @@ func (d *Departure) SharesStuck(other *Departure) bool {
 func (t *Tracker) findStuck(d *Departure) (since time.Time) {
 	d.Stuck = nil
 	for _, tp := range d.Member.Assigned {
-		if m := t.marks[tp]; t.backlog == nil || m != nil && m.movedAt.After(d.At) {
+		if m := t.marks[tp]; t.backlog == nil || m != nil && m.movedAt.time().After(d.At) {
 			continue
 		}
 		if b := t.backlog(tp); b.Records > 0 && b.Since.Before(d.At) {
@@ -153,7 +153,7 @@ func (t *Tracker) fit(d *Departure, waiting time.Time) verdict {
 			d.Poll = poll.likely
 		}
 		if poll.late {
-			d.Poll = d.commitAt
+			d.Poll = d.commitAt.time()
 		}
 		if t.couldBeInnocent(d, poll, session) {
 			return possible
@@ -186,15 +186,15 @@ func (t *Tracker) polls(d *Departure, waiting time.Time) []poll {
 
 	var polls []poll
 	for _, at := range d.assignedAt {
-		if !at.Before(d.commitAt.Add(-background)) {
+		if !at.Before(d.commitAt.time().Add(-background)) {
 			polls = append(polls, poll{span: span{at.Add(-d.blur), at.Add(timer)}, likely: at})
 		}
 	}
-	if at := d.commitAt; !at.IsZero() {
+	if at := d.commitAt.time(); !at.IsZero() {
 		polls = append(polls, poll{span: span{at.Add(-d.blur - background), at.Add(timer)}, likely: at})
 	}
 	// Under the new protocol, Java may reset its timer one poll late.
-	if at := d.previousAt; d.sameID && !at.IsZero() {
+	if at := d.previousAt.time(); d.sameID && !at.IsZero() {
 		polls = append(polls, poll{span: span{at.Add(-d.blur), at.Add(timer)}, likely: at, late: true})
 	}
 	// An idle member is silent until records come, unless it repeats its commits.

@@ -62,7 +62,7 @@ func (t *Tracker) holders(s *Sample, since time.Time) (holders []cluster.Member)
 	for _, seen := range s.Group.Members {
 		holds := seen.Revoking || seen.Away
 		if m := t.find(seen.ID); m != nil && s.Group.Type == cluster.Classic {
-			holds = m.commitAt.Before(since.Add(-autoCommit)) && slices.ContainsFunc(m.Assigned, func(tp cluster.TopicPartition) bool {
+			holds = m.commitAt.time().Before(since.Add(-autoCommit)) && slices.ContainsFunc(m.Assigned, func(tp cluster.TopicPartition) bool {
 				b := s.Backlog(tp)
 				return b.Records > 0 && b.Since.Before(since)
 			})

@@ -112,8 +112,8 @@ func (t *Tracker) closePast() {
 			for _, tp := range old.Assigned {
 				d.merge(o.commits[tp])
 			}
-			if !d.commitAt.IsZero() {
-				d.Silence = o.at.Sub(d.commitAt)
+			if d.commitAt != 0 {
+				d.Silence = o.at.Sub(d.commitAt.time())
 			}
 			t.findReturn(d, len(o.listed) >= len(t.past.members))
 			t.insert(d)

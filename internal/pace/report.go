@@ -142,10 +142,10 @@ func (t *Tracker) reportPolls(r *Report) {
 func (t *Tracker) appendWaits(waits []Wait, m *member, s *Sample) []Wait {
 	// A poll drains one partition before the next, so a member that is working
 	// through one deep backlog has not stopped on the others.
-	var busyAt time.Time
+	var busyAt instant
 	for _, tp := range m.Assigned {
-		if mark := t.marks[tp]; mark != nil && mark.movedAt.After(busyAt) && len(m.Assigned) > 1 {
-			if b := s.Backlog(tp); b.Records > 1 && s.Time.Sub(b.Sure) > time.Minute && mark.movedAt.Sub(b.Sure) > time.Minute {
+		if mark := t.marks[tp]; mark != nil && mark.movedAt > busyAt && len(m.Assigned) > 1 {
+			if b := s.Backlog(tp); b.Records > 1 && s.Time.Sub(b.Sure) > time.Minute && mark.movedAt.time().Sub(b.Sure) > time.Minute {
 				busyAt = mark.movedAt
 			}
 		}
@@ -155,8 +155,8 @@ func (t *Tracker) appendWaits(waits []Wait, m *member, s *Sample) []Wait {
 		if mark == nil {
 			continue
 		}
-		mark.passedOver = latest(mark.passedOver, busyAt)
-		since := latest(latest(mark.movedAt, mark.passedOver), m.joined)
+		mark.passedOver = max(mark.passedOver, busyAt)
+		since := latest(max(mark.movedAt, mark.passedOver).time(), m.joined)
 		if s.Source == Sampling {
 			since = latest(since, t.firstSeen)
 		}

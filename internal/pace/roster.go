@@ -151,7 +151,7 @@ func rebalanceStart(end time.Time, peers map[string]*member) time.Time {
 	start := end
 	for _, peer := range peers {
 		if end.Sub(peer.advancedAt) < classicHeartbeat+time.Second {
-			start = earliest(start, latest(peer.previousAt, peer.lastAssigned()))
+			start = earliest(start, latest(peer.previousAt.time(), peer.lastAssigned()))
 		}
 	}
 	return start.Add(-classicHeartbeat - time.Second)

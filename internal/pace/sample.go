@@ -90,7 +90,7 @@ func (t *Tracker) compare(s *Sample) {
 	for _, o := range g.Offsets {
 		if m := t.mark(o.TopicPartition); first {
 			if m.offset >= 0 && m.offset != o.At { // since the offsets topic last spoke
-				m.movedAt = s.Time
+				m.movedAt = instantOf(s.Time)
 			}
 			m.offset = o.At
 		} else if m.offset != o.At {

@@ -57,34 +57,6 @@ type Tracker struct {
 	touched  []*member // scratch for commit
 }
 
-// A mark is a group's position on one partition.
-type mark struct {
-	tp         cluster.TopicPartition
-	offset     int64
-	commits    commitTimes
-	movedAt    time.Time
-	passedOver time.Time // when its owner last worked on another deep backlog instead
-	owner      *member
-	orphanedBy *Departure // its last owner's departure, while it has no new one
-}
-
-// commitTimes are those of the last two commits.
-type commitTimes struct{ commitAt, previousAt time.Time }
-
-func (c *commitTimes) noteCommit(at time.Time) {
-	switch {
-	case at.After(c.commitAt):
-		c.previousAt, c.commitAt = c.commitAt, at
-	case at.Before(c.commitAt) && at.After(c.previousAt):
-		c.previousAt = at
-	}
-}
-
-func (c *commitTimes) merge(other commitTimes) {
-	c.noteCommit(other.previousAt)
-	c.noteCommit(other.commitAt)
-}
-
 // A Rewind is a commit that moved back.
 type Rewind struct {
 	At         time.Time
@@ -137,23 +109,6 @@ func (t *Tracker) ForgetTopics(topics map[string]bool) {
 	}
 }
 
-func (t *Tracker) forget(tp cluster.TopicPartition) {
-	if m := t.marks[tp]; m != nil && m.owner != nil {
-		m.offset = cluster.Unknown
-	} else {
-		delete(t.marks, tp)
-	}
-}
-
-func (t *Tracker) mark(tp cluster.TopicPartition) *mark {
-	m := t.marks[tp]
-	if m == nil {
-		m = &mark{tp: tp, offset: cluster.Unknown}
-		t.marks[tp] = m
-	}
-	return m
-}
-
 // commit folds one commit request. A record does not name its member, so it is
 // credited to whoever owns the partition. blur is how much earlier than its
 // stated time it may have happened.
@@ -161,14 +116,15 @@ func (t *Tracker) commit(e *cluster.Event, blur time.Duration) {
 	t.noteActivity(e.Time)
 	t.lastCommit = e.Time
 	t.touched = t.touched[:0]
+	at := instantOf(e.Time)
 	for i := range e.Offsets {
 		o := &e.Offsets[i]
 		m := t.mark(o.TopicPartition)
 		from := m.offset
 		m.offset = o.At
-		m.commits.noteCommit(e.Time)
+		m.commits.noteCommit(at)
 		if o.At != from {
-			m.movedAt = e.Time
+			m.movedAt = at
 		}
 		if o.At < from && o.At >= 0 {
 			t.noteRewind(m, from, e.Time)
