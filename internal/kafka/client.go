@@ -50,8 +50,9 @@ type Client struct {
 	slow    slowFacts
 	budget  budget
 
-	mu       sync.Mutex
-	versions map[int32]*kversion.Versions
+	mu         sync.Mutex
+	versions   map[int32]*kversion.Versions
+	fetchAfter map[int32]time.Time
 }
 
 // New returns a client that has not yet connected.
@@ -83,7 +84,7 @@ func New(opts Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the broker list is not usable: %w. Write it as host:port,host:port", err)
 	}
-	return &Client{opts: opts, kgo: client, versions: make(map[int32]*kversion.Versions)}, nil
+	return &Client{opts: opts, kgo: client, versions: make(map[int32]*kversion.Versions), fetchAfter: make(map[int32]time.Time)}, nil
 }
 
 // Close ends the client's connections.
@@ -91,10 +92,18 @@ func (c *Client) Close() { c.kgo.Close() }
 
 // Request sends one request to one broker, at the highest version that both know.
 func (c *Client) Request(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+	if req.Key() == int16(kmsg.Fetch) {
+		if err := c.awaitQuota(ctx, broker); err != nil {
+			return nil, err
+		}
+	}
 	resp, err := c.kgo.Broker(int(broker)).Request(ctx, req)
 	// A broker closes idle connections, and the first request on one fails at once.
 	if err != nil && ctx.Err() == nil && kgo.IsRetryableBrokerErr(err) {
 		resp, err = c.kgo.Broker(int(broker)).Request(ctx, req)
+	}
+	if reply, ok := resp.(*kmsg.FetchResponse); ok && err == nil {
+		c.noteQuota(broker, reply)
 	}
 	return resp, err
 }

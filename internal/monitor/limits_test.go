@@ -67,6 +67,24 @@ func TestNoRefreshSendsABrokerMoreThanTenRequests(t *testing.T) {
 	}, kfake.NumBrokers(1), kfake.Ports(9092))
 }
 
+func TestAQuotaOnFetchesDoesNotHoldUpSamples(t *testing.T) {
+	inSceneWithLog(t, func(s *scene) {
+		s.commitAndLog("g", 400)
+		s.next()
+		s.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
+			s.KeepControl()
+			reply := req.ResponseKind().(*kmsg.FetchResponse)
+			reply.ThrottleMillis = 40_000
+			return reply, nil, true
+		})
+		for range 20 {
+			v := s.next()
+			equal(t, "problem", v.Problem, "")
+			equal(t, "the sample is new", time.Since(v.Snapshot.Time) <= refresh, true)
+		}
+	})
+}
+
 func names(v *View) (groups []string) {
 	for _, g := range v.Groups {
 		groups = append(groups, g.Name)
