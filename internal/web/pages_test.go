@@ -171,6 +171,12 @@ func TestATopicsFindingShowsOnlyWhereItHasReaders(t *testing.T) {
 	expect(t, Handler(Options{Board: board.Board{s.Cluster}}), "/topics", "topic-0000 warning: Open transaction", "topic-0001 Fine")
 }
 
+func TestAGroupPastTheLimitsIsNotCalledMissing(t *testing.T) {
+	seen := snapshot(time.Now(), 1, 1, "g")
+	seen.ShedGroups = []string{"shed"}
+	expect(t, Handler(Options{Board: board.Board{newScene("c").show(seen).Cluster}}), "/group?name=shed", "past the limits of one instance")
+}
+
 func TestWhatIf(t *testing.T) {
 	h := Handler(Options{Board: board.Board{newScene("c").show(snapshot(time.Now(), 1, 1, "g")).Cluster}})
 	for query, want := range map[string][]string{

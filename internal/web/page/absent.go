@@ -23,6 +23,10 @@ func absent[T any](r *Request, noun string, all []T, nameOf func(T) string) fram
 	if why := r.unseen(); why != "" {
 		return frame{title: name, section: noun + "s", body: refusal(r, why, nil)}
 	}
+	if s := r.View.Snapshot; s != nil && (noun == "group" && s.ShedGroups.Has(name) || noun == "topic" && s.ShedTopics.Has(name)) {
+		why := fmt.Sprintf("Foghorn does not watch this %s, since the cluster is past the limits of one instance. The overloaded finding says what to do.", noun)
+		return frame{title: name, section: noun + "s", body: refusal(r, why, nil)}
+	}
 	why := fmt.Sprintf("Foghorn sees no %s named %s. It may have been deleted, or be hidden by a filter or a missing right.", noun, words.Code(name))
 	return frame{title: "No such " + noun, section: noun + "s", status: http.StatusNotFound, body: refusal(r, why, near(name, all, nameOf))}
 }
