@@ -116,6 +116,28 @@ func TestBrokerFaults(t *testing.T) {
 	if found := slices.DeleteFunc(s.findings(), func(f finding.Finding) bool { return f.Code == finding.DiskFilling }); len(found) > 0 {
 		t.Errorf("at the end: %+v", found)
 	}
+
+	// This group has no members, and is resting: only the offsets topic tells of a change.
+	const series = `kafka_consumergroup_current_offset{cluster_name="default",consumergroup="fragile-reader",topic="fragile",partition="0"} `
+	expectOffset := func(want string) {
+		t.Helper()
+		eventually(t, 15*time.Second, func() error {
+			_, rest, _ := strings.Cut(s.get("/metrics"), series)
+			if got, _, _ := strings.Cut(rest, "\n"); got != want {
+				return fmt.Errorf("a resting group's offset is %q, want %q", got, want)
+			}
+			return nil
+		})
+	}
+	moved := make(kadm.Offsets)
+	moved.AddOffset("fragile", 0, 7, -1)
+	if err := admin.CommitAllOffsets(ctx, "fragile-reader", moved); err != nil {
+		t.Fatal(err)
+	}
+	expectOffset("7")
+	time.Sleep(8 * time.Second) // for it to rest again
+	must(admin.DeleteOffsets(ctx, "fragile-reader", kadm.TopicsSet{"fragile": {0: {}}}))
+	expectOffset("")
 }
 
 func TestPrometheusRules(t *testing.T) {
