@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/foghorn/foghorn/bench/rig"
@@ -102,9 +103,10 @@ func (t table) verdict(m *measure) string {
 	if m.against != nil {
 		peers = m.against
 	}
+	least := slices.Min(t[0].runs[m])
 	for _, c := range t[1:] {
 		if runs := c.runs[peers]; len(runs) > 0 {
-			best = min(best, rig.Median(runs))
+			best, least = min(best, rig.Median(runs)), min(least, slices.Min(runs))
 		}
 	}
 	switch {
@@ -114,8 +116,8 @@ func (t table) verdict(m *measure) string {
 		return ""
 	case math.IsInf(best, 1):
 		return "needs a peer"
-	case best <= 0:
-		return "cannot tell: the best peer is within the noise"
+	case least <= 0:
+		return "cannot tell: the noise is larger than the figures"
 	}
 	return fmt.Sprintf("%.2f of the best, at most %v: %s", own/best, m.share, outcome[own <= best*m.share])
 }
