@@ -197,6 +197,11 @@ func (t *Tracker) polls(d *Departure, waiting time.Time) []poll {
 	if at := d.previousAt.time(); d.sameID && !at.IsZero() {
 		polls = append(polls, poll{span: span{at.Add(-d.blur), at.Add(timer)}, likely: at, late: true})
 	}
+	// If that is noticed only as it commits, the commit is one more to count back from.
+	if n := len(d.Commits); d.sameID && d.Silence < time.Second && d.blur == 0 && n >= 3 {
+		at := d.Commits[n-3]
+		polls = append(polls, poll{span: span{at, at.Add(timer + d.Limit/20)}, likely: at, late: true})
+	}
 	// An idle member is silent until records come, unless it repeats its commits.
 	if last := d.At.Add(-d.Silence); !t.evidence.repeats() {
 		if d.workAfter.After(last) && !d.workBy.IsZero() {
