@@ -45,11 +45,12 @@ func (r *round) readGroups(ctx context.Context) {
 		}
 	}
 
+	topics := r.compareTopics()
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		if err := r.describe(ctx, broker, sets[broker]); err != nil {
 			return err
 		}
-		return r.readUnlessResting(ctx, broker, sets[broker])
+		return r.readUnlessResting(ctx, broker, sets[broker], topics)
 	})
 	r.shedGroups(sets)
 	r.Groups = make([]cluster.Group, 0, r.listed)

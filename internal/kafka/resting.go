@@ -11,13 +11,12 @@ import (
 // readUnlessResting reads the groups' commits, which is a broker's dearest step.
 // A group rests, and keeps those that it had, once it has had no members and the
 // same commits in two samples, and for as long as it is known to be quiet.
-func (r *round) readUnlessResting(ctx context.Context, broker int32, groups groupSet) error {
-	if r.opts.Quiet == nil || !r.sameTopics() {
+func (r *round) readUnlessResting(ctx context.Context, broker int32, groups groupSet, topics topicChanges) error {
+	if r.opts.Quiet == nil || !topics.sameSet {
 		return r.readOffsets(ctx, broker, groups)
 	}
 	// Quiet may be a moment behind, and an old commit beside a new start would seem a loss.
-	changed := r.startsChanged()
-	onChanged := func(o cluster.Offset) bool { return changed[o.Topic] }
+	onChanged := func(o cluster.Offset) bool { return topics.newStarts[o.Topic] }
 	unsure := make(groupSet)
 	for name, g := range groups {
 		was := r.emptyBefore(g)
@@ -55,14 +54,21 @@ func (r *round) emptyBefore(g *cluster.Group) *cluster.Group {
 	return nil
 }
 
-// startsChanged returns the topics whose start offsets are not those of the last
-// sample, which must have had the same topics.
-func (r *round) startsChanged() map[string]bool {
-	changed := make(map[string]bool)
+// topicChanges set this sample's topics against the last one's.
+type topicChanges struct {
+	sameSet   bool
+	newStarts map[string]bool // by topic, if the set is the same
+}
+
+func (r *round) compareTopics() topicChanges {
+	if !r.sameTopics() {
+		return topicChanges{}
+	}
+	c := topicChanges{sameSet: true, newStarts: make(map[string]bool)}
 	for i, t := range r.Topics {
 		if !slices.EqualFunc(t.Partitions, r.last.Topics[i].Partitions, func(a, b cluster.Partition) bool { return a.Start == b.Start }) {
-			changed[t.Name] = true
+			c.newStarts[t.Name] = true
 		}
 	}
-	return changed
+	return c
 }
