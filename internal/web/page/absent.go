@@ -9,6 +9,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/foghorn/foghorn/internal/cluster"
 	"github.com/foghorn/foghorn/internal/words"
 )
 
@@ -18,12 +19,12 @@ const (
 )
 
 // absent is the page of a group or topic that is not among all. It stays live, in case that appears.
-func absent[T any](r *Request, noun string, all []T, nameOf func(T) string) frame {
+func absent[T any](r *Request, noun string, all []T, nameOf func(T) string, shed func(*cluster.Snapshot) cluster.Names) frame {
 	name := r.Query.Get("name")
 	if why := r.unseen(); why != "" {
 		return frame{title: name, section: noun + "s", body: refusal(r, why, nil)}
 	}
-	if s := r.View.Snapshot; s != nil && (noun == "group" && s.ShedGroups.Has(name) || noun == "topic" && s.ShedTopics.Has(name)) {
+	if s := r.View.Snapshot; s != nil && shed(s).Has(name) {
 		why := fmt.Sprintf("Foghorn does not watch this %s, since the cluster is past the limits of one instance. The overloaded finding says what to do.", noun)
 		return frame{title: name, section: noun + "s", body: refusal(r, why, nil)}
 	}

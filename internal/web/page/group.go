@@ -50,7 +50,7 @@ var shareColumns = []column[shareRow]{
 func (r *Request) group() frame {
 	g := r.View.Group(r.Query.Get("name"))
 	if g == nil {
-		return absent(r, "group", r.View.Groups, func(g monitor.Group) string { return g.Name })
+		return absent(r, "group", r.View.Groups, func(g monitor.Group) string { return g.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedGroups })
 	}
 	d := groupDetail{Group: g, health: ui.GroupHealth(r.View, g), figures: r.groupFigures(g)}
 	axis, read := r.window.Axis, r.View.DataTime()

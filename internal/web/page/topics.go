@@ -122,7 +122,7 @@ func (r *Request) topic() frame {
 	v := r.View
 	t := v.Topic(r.Query.Get("name"))
 	if t == nil {
-		return absent(r, "topic", v.Topics, func(t monitor.Topic) string { return t.Name })
+		return absent(r, "topic", v.Topics, func(t monitor.Topic) string { return t.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedTopics })
 	}
 	d := topicDetail{topicRow: topicRow{t, ui.TopicHealths(v)(t)}}
 	for i := range v.Findings {
