@@ -20,10 +20,13 @@ const logPartitions = 3
 // commitAndLog commits, and writes the record that a real coordinator would.
 func (s *scene) commitAndLog(group string, offset int64) {
 	s.Commit(group, "t", 0, offset)
+	s.logCommit(group, (&kmsg.OffsetCommitValue{Version: 3, Offset: offset}).AppendTo(nil))
+}
+
+func (s *scene) logCommit(group string, value []byte) {
 	key := kmsg.OffsetCommitKey{Version: 1, Group: group, Topic: "t"}
-	value := kmsg.OffsetCommitValue{Version: 3, Offset: offset}
 	s.Must(s.Admin().ProduceSync(context.Background(), &kgo.Record{
-		Topic: cluster.OffsetsTopic, Partition: cluster.LogPartition(group, logPartitions), Key: key.AppendTo(nil), Value: value.AppendTo(nil),
+		Topic: cluster.OffsetsTopic, Partition: cluster.LogPartition(group, logPartitions), Key: key.AppendTo(nil), Value: value,
 	}).FirstErr())
 }
 
@@ -86,10 +89,7 @@ func TestALogThatCannotBeTrustedSavesNoRequest(t *testing.T) {
 		"it is left empty": func(s *scene) { s.Commit("g", "t", 0, 1) },
 		"a record is damaged": func(s *scene) {
 			s.commitAndLog("g", 1)
-			key := kmsg.OffsetCommitKey{Version: 1, Group: "g", Topic: "t"}
-			s.Must(s.Admin().ProduceSync(context.Background(), &kgo.Record{
-				Topic: cluster.OffsetsTopic, Partition: cluster.LogPartition("g", logPartitions), Key: key.AppendTo(nil), Value: []byte{0},
-			}).FirstErr())
+			s.logCommit("g", []byte{0})
 		},
 		"fetches have stopped": func(s *scene) {
 			s.commitAndLog("g", 1)
