@@ -185,6 +185,15 @@ func TestAnyValueMayBeAReference(t *testing.T) {
 	}
 }
 
+func TestAnUnsetVariableIsOneFault(t *testing.T) {
+	_, err := Read(write(t, "interval: soon\nclusters:\n  - brokers: ${env:FOGHORN_TEST_UNSET}\n"))
+	for _, want := range []string{"has 2 faults", "line 1: `soon` is not", "line 3: the variable FOGHORN_TEST_UNSET is not set"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestAMuteThatNamesNothingIsAFault(t *testing.T) {
 	for _, mute := range []string{"{}", `{groups: "", codes: []}`} {
 		if _, err := Read(write(t, "clusters:\n  - mute: ["+mute+"]")); err == nil || !strings.Contains(err.Error(), "`groups`, `codes` or both") {

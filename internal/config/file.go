@@ -53,13 +53,17 @@ func (c *Config) read(path string, alerts bool) error {
 	if !alerts {
 		emptyList(root.Content[0], "alerts")
 	}
-	faults = append(faults, expand(&root, filepath.Dir(path))...)
+	unfetched := expand(&root, filepath.Dir(path))
+	faults = append(faults, unfetched...)
 
 	// Decoding comes before the other checks, since it refuses aliases that multiply without end.
 	var typeErr *yaml.TypeError
 	if err := root.Decode(c); errors.As(err, &typeErr) {
 		for _, message := range typeErr.Errors {
-			faults = append(faults, reword(message))
+			// A reference that could not be fetched is no valid value either, but that is the same fault.
+			if f := reword(message); !slices.ContainsFunc(unfetched, func(u fault) bool { return u.line == f.line }) {
+				faults = append(faults, f)
+			}
 		}
 	} else if err != nil {
 		return fmt.Errorf("%s: %s", path, tidy(err))
