@@ -13,6 +13,8 @@ type mark struct {
 	offset     int64
 	commits    commitTimes
 	movedAt    instant
+	settled    int64 // its offset before the commits since settledAt, which may be out of order
+	settledAt  instant
 	passedOver instant // when its owner last worked on another deep backlog instead
 	owner      *member
 	orphanedBy *Departure // its last owner's departure, while it has no new one

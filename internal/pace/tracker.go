@@ -57,15 +57,6 @@ type Tracker struct {
 	touched  []*member // scratch for commit
 }
 
-// A Rewind is a commit that moved back.
-type Rewind struct {
-	At         time.Time
-	Partition  cluster.TopicPartition // the one that moved furthest
-	From, To   int64
-	Records    int64 // on all partitions
-	Partitions int
-}
-
 // NewTracker returns a tracker that knows nothing yet.
 func NewTracker(arrivals Arrivals) *Tracker {
 	return &Tracker{arrivals: arrivals, marks: make(map[cluster.TopicPartition]*mark)}
@@ -121,6 +112,7 @@ func (t *Tracker) commit(e *cluster.Event, blur time.Duration) {
 		o := &e.Offsets[i]
 		m := t.mark(o.TopicPartition)
 		from := m.offset
+		m.settle(at)
 		m.offset = o.At
 		m.commits.noteCommit(at)
 		if o.At != from {
@@ -152,25 +144,6 @@ func (t *Tracker) noteActivity(now time.Time) {
 	if last := latest(t.lastCommit, t.emptySince); len(t.members) == 0 && !last.IsZero() {
 		t.longestAway = max(t.longestAway, now.Sub(last))
 	}
-}
-
-func (t *Tracker) noteRewind(m *mark, from int64, now time.Time) {
-	// Asynchronous commits may land out of order, a few records apart.
-	const disorder = 10
-	back := from - m.offset
-	if m.owner != nil && back < disorder {
-		return
-	}
-	r := &t.rewind
-	if now.Sub(r.At) > time.Second {
-		*r = Rewind{}
-	}
-	if back > r.From-r.To {
-		r.Partition, r.From, r.To = m.tp, from, m.offset
-	}
-	r.At = now
-	r.Records += back
-	r.Partitions++
 }
 
 func latest(a, b time.Time) time.Time {
