@@ -124,7 +124,8 @@ func (m *Monitor) Run(ctx context.Context) {
 	defer ticker.Stop()
 	for dated, replayed := false, false; ; {
 		// The first view has the lag. Ages and history follow as soon as they are in.
-		if next := time.Now().Add(m.cluster.Interval); m.refresh(ctx) && !replayed {
+		next := time.Now().Add(m.cluster.Interval)
+		if m.refresh(ctx) && !replayed {
 			began := time.Now()
 			if !dated {
 				m.dateBacklog(ctx, began.Add(m.cluster.Interval*3/4))
