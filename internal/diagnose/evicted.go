@@ -97,12 +97,14 @@ func (j *judge) evicted() *finding.Finding {
 	f.Summary = fmt.Sprintf("%s was %sevicted %s for overrunning its poll limit of %s.", j.name(), hedge, words.Times(count), words.Duration(last.Limit))
 	f.Facts.Evictions = count
 	f.Evidence = []string{j.evictionsSeen(f, count)}
-	if len(last.Stuck) > 0 && !last.Committing {
+	if len(last.Stuck) > 0 && !last.Saved {
 		f.Evidence = append(f.Evidence, j.pointAt(f, last.Stuck[0]))
 		f.Consequence = "Its commit was lost, so it will be given the same batch again. If that takes as long, it will loop."
 	} else {
 		since := "Nothing that it held is waiting any more" // as when its topic has been deleted
-		if slices.ContainsFunc(last.Member.Assigned, func(tp cluster.TopicPartition) bool { p := j.Lag.Partition(tp); return p != nil && p.Committed > 0 }) {
+		if len(last.Stuck) > 0 {
+			since = "It was making progress when it left"
+		} else if slices.ContainsFunc(last.Member.Assigned, func(tp cluster.TopicPartition) bool { p := j.Lag.Partition(tp); return p != nil && p.Committed > 0 }) {
 			since = "It has made progress since"
 		}
 		f.Evidence = append(f.Evidence, since+", so it is not in a loop.")
@@ -151,6 +153,8 @@ func (j *judge) evictionsSeen(f *finding.Finding, count int) string {
 	switch {
 	case last.Committing:
 		how = "in the middle of a batch (it commits each record, but a commit is not a poll)"
+	case last.TwoBatches:
+		how = "one poll limit after it took the first of two batches"
 	case last.Member.InstanceID != "" && j.Type == cluster.Classic:
 		how = "after more than a poll limit of silence"
 	}
@@ -213,7 +217,9 @@ func (j *judge) explainBudget(f *finding.Finding, b finding.Budget, last *pace.D
 	if b.Took > 0 {
 		f.Evidence = append(f.Evidence, "It comes back "+words.Duration(b.Took)+" after taking a batch, so that is how long the batch takes.")
 	}
-	if usual := j.Pace.Record; usual.High > 0 && b.Batch > 0 && usual.High*time.Duration(b.Batch) < last.Limit {
+	if usual := j.Pace.Record; last.TwoBatches {
+		f.Evidence = append(f.Evidence, "Each batch fitted the limit, but on the new protocol Java can count two against it, so leave room for both.")
+	} else if usual.High > 0 && b.Batch > 0 && usual.High*time.Duration(b.Batch) < last.Limit {
 		f.Evidence = append(f.Evidence, "Its records usually take under "+words.Duration(usual.High)+", so look for one slow record, or a dependency that has slowed.")
 	} else if b.Record > 0 {
 		f.Evidence = append(f.Evidence, j.paceSeen())

@@ -50,7 +50,9 @@ func (j *judge) chains() []*chain {
 				}
 				byPartition[tp], chains = c, append(chains, c)
 			}
-			if !d.Committing { // that member was working its way towards this partition
+			// A member that saved work was making its way towards this partition.
+			// One that lost its second batch can still be where a loop began.
+			if !d.Saved || d.TwoBatches && len(c.departures) == 0 {
 				c.departures = append(c.departures, d)
 			}
 		}

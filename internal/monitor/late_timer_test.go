@@ -1,36 +1,160 @@
 package monitor
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/finding"
 )
 
-// Under the new protocol, Java's timer can run through two polls. It then leaves
-// as it commits the second, and joins again at once.
-func TestTwoBatchesThatOverrunTogetherAreAnEviction(t *testing.T) {
-	for batch, evictions := range map[time.Duration]int{150 * time.Second: 1, 10 * time.Second: 0} {
-		s := newScript(t)
-		s.edit = func(seen *cluster.Snapshot) { seen.Groups[0].Type = cluster.Consumer }
-		s.restart()
-		tell := func(kinds ...cluster.EventKind) {
-			for _, kind := range kinds {
-				s.state.Apply(&cluster.Event{Kind: kind, Group: "g", Time: s.now, Members: s.members})
-			}
-		}
-		tell(cluster.MemberJoined, cluster.MemberAssigned)
-		s.wait(10 * time.Minute)
-		s.commit(0, 0)
-		s.ends[0] += 2000
-		for _, at := range []int64{250, 500} {
-			s.wait(batch)
-			s.commit(0, at)
-		}
-		tell(cluster.MemberLeft)
-		s.now = s.now.Add(10 * time.Millisecond)
-		tell(cluster.MemberJoined, cluster.MemberAssigned)
-		s.wait(refresh)
-		equal(t, "evictions after batches of "+batch.String(), s.view.Group("g").Pace.Evictions, evictions)
+// A nextScript plays one member on the new protocol, where Java's timer can run
+// through two polls. It then leaves as it commits the second, and joins again at once.
+type nextScript struct {
+	*script
+	unwatched bool // time passes without samples, as in history
+}
+
+func newNextScript(t *testing.T, clientID string, ends [2]int64) *nextScript {
+	s := &nextScript{script: newScript(t)}
+	s.members[0].ClientID, s.ends = clientID, ends
+	s.edit = func(seen *cluster.Snapshot) { seen.Groups[0].Type = cluster.Consumer }
+	s.restart()
+	s.tell(cluster.MemberJoined, cluster.MemberAssigned)
+	s.commit(0, 0)
+	s.commit(1, 0)
+	return s
+}
+
+// backlogged has been idle for longer than its limit, and then gets a burst on both partitions.
+func backlogged(t *testing.T, clientID string) *nextScript {
+	s := newNextScript(t, clientID, [2]int64{})
+	s.wait(10 * time.Minute)
+	s.commit(0, 0)
+	s.ends = [2]int64{20_000, 2000}
+	return s
+}
+
+func (s *nextScript) tell(kinds ...cluster.EventKind) {
+	for _, kind := range kinds {
+		s.state.Apply(&cluster.Event{Kind: kind, Group: "g", Time: s.now, Members: s.members})
 	}
+}
+
+func (s *nextScript) pass(d time.Duration) {
+	if s.unwatched {
+		s.now = s.now.Add(d)
+	} else {
+		s.wait(d)
+	}
+}
+
+// batches commits on partition 0 after each of so many seconds.
+func (s *nextScript) batches(seconds ...time.Duration) {
+	for _, n := range seconds {
+		s.pass(n * time.Second)
+		s.commit(0, s.at[0]+500)
+	}
+}
+
+func (s *nextScript) rejoin(id string) {
+	s.tell(cluster.MemberLeft)
+	s.now = s.now.Add(10 * time.Millisecond)
+	s.members = []cluster.Member{s.members[0]}
+	s.members[0].ID = id
+	s.tell(cluster.MemberJoined, cluster.MemberAssigned)
+}
+
+func TestTwoBatchesThatOverrunTogetherAreAnEviction(t *testing.T) {
+	const java = "consumer-g-1"
+	for _, c := range []struct {
+		name, client, returnsAs string
+		seconds                 []time.Duration
+		evictions               int
+	}{
+		{"even", java, "m0", []time.Duration{150, 150}, 1},
+		{"long, then short", java, "m0", []time.Duration{290, 10}, 1},
+		{"short, then long", java, "m0", []time.Duration{10, 290}, 1},
+		{"both short", java, "m0", []time.Duration{10, 10}, 0},
+		{"three", java, "m0", []time.Duration{145, 145, 10}, 0},
+		{"a deploy", java, "m1", []time.Duration{150, 150}, 0},
+		{"another client", "rdkafka", "m0", []time.Duration{150, 150}, 0},
+	} {
+		s := backlogged(t, c.client)
+		s.batches(c.seconds...)
+		s.rejoin(c.returnsAs)
+		s.wait(refresh)
+		equal(t, c.name, s.view.Group("g").Pace.Evictions, c.evictions)
+	}
+}
+
+func TestEvictionsWhoseCommitsLandAreNoLoop(t *testing.T) {
+	s := backlogged(t, "consumer-g-1")
+	for range 4 {
+		s.batches(150, 150)
+		s.rejoin("m0")
+	}
+	s.wait(refresh)
+	f := s.want(finding.Evicted)
+	equal(t, "evictions", f.Facts.Evictions, 4)
+	text := strings.Join(f.Evidence, " ") + f.Consequence
+	if !strings.Contains(text, "first of two batches") || strings.Contains(text, "lost") || strings.Contains(text, "slow record") {
+		t.Error(text)
+	}
+	d := s.view.Group("g").Pace.Departures[0]
+	equal(t, "time from the poll", d.At.Sub(d.Poll), s.limit)
+}
+
+func TestOneBatchThatJustOverrunsIsNotCalledTwo(t *testing.T) {
+	s := backlogged(t, "consumer-g-1")
+	s.batches(10, 300)
+	s.rejoin("m0")
+	s.wait(refresh)
+	f := s.want(finding.Evicted)
+	if text := strings.Join(f.Evidence, " ") + f.Consequence; strings.Contains(text, "two batches") || strings.Contains(text, "lost") {
+		t.Error(text)
+	}
+}
+
+// A quick handler, fed at a steady pace, calls unsubscribe() and subscribe() after a commit.
+func TestAnIdleMemberThatResubscribesIsNotEvicted(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		records   int64 // in each commit
+		marker    int64 // unread, on the other partition
+		unwatched bool
+	}{
+		{name: "watched", records: 5},
+		{name: "beside a marker", records: 5, marker: 1},
+		{name: "in history", records: 5, unwatched: true},
+		{name: "single records", records: 1},
+		{name: "single records beside a marker", records: 1, marker: 1},
+	} {
+		for _, gap := range []time.Duration{100 * time.Second, 150 * time.Second, 300 * time.Second} {
+			s := newNextScript(t, "consumer-g-1", [2]int64{0, c.marker})
+			s.unwatched = c.unwatched
+			for range 10 {
+				s.pass(gap)
+				s.ends[0] += c.records
+				s.commit(0, s.ends[0])
+			}
+			s.rejoin("m0")
+			s.wait(refresh)
+			equal(t, c.name+" every "+gap.String(), s.view.Group("g").Pace.Evictions, 0)
+		}
+	}
+}
+
+func TestHistoryCannotTellASteadyProducerFromASlowHandler(t *testing.T) {
+	s := newNextScript(t, "consumer-g-1", [2]int64{})
+	s.unwatched = true
+	for range 10 {
+		s.pass(100 * time.Second)
+		s.ends[0]++
+		s.commit(0, s.ends[0])
+	}
+	s.rejoin("m0")
+	s.wait(refresh)
+	equal(t, "confidence", s.want(finding.Evicted).Confidence, finding.Likely)
 }

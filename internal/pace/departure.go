@@ -28,7 +28,9 @@ type Departure struct {
 	// The verdict, which later evidence may change.
 	Evicted    bool
 	Certain    bool          // nothing else would look the same
+	Saved      bool          // it committed some work within the limit that it overran
 	Committing bool          // it was still committing each record when it left
+	TwoBatches bool          // the limit ran through two, and each would have fitted
 	Limit      time.Duration // its poll limit, or 0
 	Poll       time.Time     // the start of the batch that overran
 	Batch      time.Duration // from that poll to its return, or 0
@@ -41,11 +43,13 @@ type Departure struct {
 	sameID, samePlace bool
 	assignedAt        []time.Time
 	commitTimes
-	rhythm rhythm
+	pollBefore time.Time
+	rhythm     rhythm
 
 	// When the oldest record that it had not committed was written.
 	workAfter, workBy time.Time
 	deepBacklog       bool
+	watched           bool // samples saw all such records arrive, but for a marker
 }
 
 // departing is how a departure was seen.
@@ -71,7 +75,9 @@ func (t *Tracker) record(m *member, how departing) *Departure {
 		departing:   how,
 		assignedAt:  slices.Clone(m.assignedAt),
 		commitTimes: m.commitTimes,
+		pollBefore:  m.pollBefore,
 		rhythm:      m.rhythm,
+		watched:     true,
 	}
 	if last := latest(m.commitAt.time(), m.lastAssigned()); !last.IsZero() {
 		d.Silence = how.at.Sub(last)
@@ -83,6 +89,9 @@ func (t *Tracker) record(m *member, how departing) *Departure {
 			d.workAfter = after
 		}
 		d.workBy = earliest(d.workBy, by)
+		if after, _ := t.arrivals.Arrival(tp, offset+1); after.IsZero() {
+			d.watched = false
+		}
 		if _, by := t.arrivals.Arrival(tp, offset+deepBacklog); !by.IsZero() && by.Before(how.at) {
 			d.deepBacklog = true
 		}

@@ -22,6 +22,7 @@ const (
 	unfit    verdict = iota
 	overdue          // silent for longer than the limit, with no telling when it last polled
 	possible         // fits, but so does a kill or a restart
+	likely           // fits, and so does only a rare coincidence that history cannot rule out
 	fits
 )
 
@@ -44,10 +45,10 @@ func (t *Tracker) judge() {
 		}
 	}
 	for i, d := range t.departures {
-		d.Evicted = verdicts[i] == fits || t.corroborated(i, verdicts)
+		d.Evicted = verdicts[i] >= likely || t.corroborated(i, verdicts)
 		d.Certain = verdicts[i] == fits && d.blur == 0
 		d.Batch = 0
-		if d.Evicted && d.samePlace && !d.Committing && !d.Poll.IsZero() {
+		if d.Evicted && d.samePlace && !d.Saved && !d.Poll.IsZero() {
 			if took := d.Back.Sub(d.Poll) - d.joinDelay; took > d.Limit {
 				d.Batch = took
 			}
@@ -68,7 +69,7 @@ func (t *Tracker) corroborated(i int, verdicts []verdict) bool {
 		}
 		// A rebalance waits for its slowest member, so those that overran before
 		// that one are shown with it.
-		if other.At.Equal(d.At) && verdicts[j] == fits && len(d.Stuck) > 0 {
+		if other.At.Equal(d.At) && verdicts[j] >= likely && len(d.Stuck) > 0 {
 			return true
 		}
 		if !d.SharesStuck(other) {
@@ -108,7 +109,7 @@ func (t *Tracker) findStuck(d *Departure) (since time.Time) {
 
 // fit tests whether the member left one poll limit after a poll. It sets d.Poll.
 func (t *Tracker) fit(d *Departure, waiting time.Time) verdict {
-	d.Poll, d.Committing = time.Time{}, false
+	d.Poll, d.Saved, d.Committing, d.TwoBatches = time.Time{}, false, false, false
 	static := d.Member.InstanceID != "" && !d.heartbeats
 	if d.Limit == 0 || len(d.Member.Assigned) == 0 || d.overlapped && !static {
 		return unfit
@@ -140,9 +141,9 @@ func (t *Tracker) fit(d *Departure, waiting time.Time) verdict {
 	}
 	polled.from = latest(polled.from, d.workAfter)
 
-	if t.leftWhileCommitting(d, polled) {
-		d.Committing, d.Poll = true, d.At.Add(-d.Limit-usual)
-		return fits
+	if v := t.leftWhileCommitting(d, polled); v != unfit {
+		d.Saved, d.Committing, d.Poll = true, true, d.At.Add(-d.Limit-usual)
+		return v
 	}
 	for _, poll := range t.polls(d, waiting) {
 		if poll.from.After(polled.to) || poll.to.Before(polled.from) {
@@ -153,7 +154,7 @@ func (t *Tracker) fit(d *Departure, waiting time.Time) verdict {
 			d.Poll = poll.likely
 		}
 		if poll.late {
-			d.Poll = d.commitAt.time()
+			d.timeFromLatePoll(poll.likely)
 		}
 		if t.couldBeInnocent(d, poll, session) {
 			return possible
@@ -171,7 +172,7 @@ type poll struct {
 	span
 	likely  time.Time
 	arrival bool // inferred from when its records were written
-	late    bool // the poll before the last
+	late    bool // it has committed since
 }
 
 // polls lists when the member's last batch may have begun, best evidence first.
@@ -193,14 +194,8 @@ func (t *Tracker) polls(d *Departure, waiting time.Time) []poll {
 	if at := d.commitAt.time(); !at.IsZero() {
 		polls = append(polls, poll{span: span{at.Add(-d.blur - background), at.Add(timer)}, likely: at})
 	}
-	// Under the new protocol, Java may reset its timer one poll late.
-	if at := d.previousAt.time(); d.sameID && !at.IsZero() {
+	for _, at := range t.latePolls(d) {
 		polls = append(polls, poll{span: span{at.Add(-d.blur), at.Add(timer)}, likely: at, late: true})
-	}
-	// If that is noticed only as it commits, the commit is one more to count back from.
-	if n := len(d.Commits); d.sameID && d.Silence < time.Second && d.blur == 0 && n >= 3 {
-		at := d.Commits[n-3]
-		polls = append(polls, poll{span: span{at, at.Add(timer + d.Limit/20)}, likely: at, late: true})
 	}
 	// An idle member is silent until records come, unless it repeats its commits.
 	if last := d.At.Add(-d.Silence); !t.evidence.repeats() {
@@ -231,29 +226,4 @@ func (t *Tracker) couldBeInnocent(d *Departure, p poll, session time.Duration) b
 	// A killed member goes a session after its last heartbeat, which can be
 	// up to a timer's period after its last commit.
 	return d.Silence > session-newHeartbeat && d.Silence <= session+autoCommit-1500*time.Millisecond
-}
-
-// leftWhileCommitting recognises a member that commits each record. Its commits
-// go on to the last moment, and say nothing of its polls.
-func (t *Tracker) leftWhileCommitting(d *Departure, polled span) bool {
-	r := d.rhythm
-	if d.blur > 0 || r.singles < 8 || d.Joined.After(polled.to) {
-		return false
-	}
-	record := time.Duration(r.mean * float64(time.Second))
-	noticed := d.At.Sub(d.earliest) + 3*record + time.Second
-	if d.heartbeats {
-		noticed += newHeartbeat
-	}
-	if d.Silence > noticed || !d.deepBacklog && (!r.steady() || !d.workAfter.IsZero()) {
-		return false
-	}
-	// Its first batch after an assignment began at that assignment.
-	for _, at := range d.assignedAt {
-		if !at.Before(polled.from) && !at.After(polled.to) {
-			return true
-		}
-	}
-	// Otherwise the sign is that it was back faster than a process can start.
-	return d.sameID || d.samePlace && !d.overlapped && d.Back.After(d.At) && d.Back.Sub(d.At)-d.joinDelay < record+500*time.Millisecond
 }

@@ -168,7 +168,11 @@ func (b *builder) departure(d *pace.Departure) {
 	if poll.IsZero() {
 		poll = d.At.Add(-d.Limit)
 	}
-	b.mark(lane, Overrun, poll, d.At, limit+" limit", "One batch ran through the whole poll limit of "+limit)
+	what := "One batch"
+	if d.TwoBatches {
+		what = "Two batches"
+	}
+	b.mark(lane, Overrun, poll, d.At, limit+" limit", what+" ran through the whole poll limit of "+limit)
 	back := cmp.Or(d.Back, b.now)
 	b.mark(lane, Wasted, d.At, back, "", "Out of the group for "+words.Duration(back.Sub(d.At)))
 	if d.Certain {
