@@ -153,7 +153,7 @@ func (j *judge) evictionsSeen(f *finding.Finding, count int) string {
 	switch {
 	case last.Committing:
 		how = "in the middle of a batch (it commits each record, but a commit is not a poll)"
-	case last.TwoBatches:
+	case !slices.ContainsFunc(evictions, func(d *pace.Departure) bool { return !d.TwoBatches }):
 		how = "one poll limit after it took the first of two batches"
 	case last.Member.InstanceID != "" && j.Type == cluster.Classic:
 		how = "after more than a poll limit of silence"
@@ -191,7 +191,10 @@ func (j *judge) budgetAfter(evictions []*pace.Departure) finding.Budget {
 	last := evictions[len(evictions)-1]
 	b := j.Budget()
 	b.Limit, b.Session = last.Limit, last.Member.SessionTimeout
-	b.Took = usualBatch(evictions)
+	if b.Took = usualBatch(evictions); b.Took == 0 && last.TwoBatches {
+		b.Record, b.Pair = 0, max(last.Back.Sub(last.Poll), last.Limit)
+		return b
+	}
 	if usual := j.Pace.Record; b.Took > 0 && b.Batch > 0 && usual.High > 2*usual.Low {
 		b.Record = 0 // the batch itself is better evidence than a vague pace
 	}
@@ -217,8 +220,8 @@ func (j *judge) explainBudget(f *finding.Finding, b finding.Budget, last *pace.D
 	if b.Took > 0 {
 		f.Evidence = append(f.Evidence, "It comes back "+words.Duration(b.Took)+" after taking a batch, so that is how long the batch takes.")
 	}
-	if usual := j.Pace.Record; last.TwoBatches {
-		f.Evidence = append(f.Evidence, "Each batch fitted the limit, but on the new protocol Java can count two against it, so leave room for both.")
+	if usual := j.Pace.Record; b.Pair > 0 {
+		f.Evidence = append(f.Evidence, "Two batches took "+words.Duration(b.Pair)+" together. On the new protocol, Java can count two against one limit.")
 	} else if usual.High > 0 && b.Batch > 0 && usual.High*time.Duration(b.Batch) < last.Limit {
 		f.Evidence = append(f.Evidence, "Its records usually take under "+words.Duration(usual.High)+", so look for one slow record, or a dependency that has slowed.")
 	} else if b.Record > 0 {

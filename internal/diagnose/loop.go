@@ -50,9 +50,7 @@ func (j *judge) chains() []*chain {
 				}
 				byPartition[tp], chains = c, append(chains, c)
 			}
-			// A member that saved work was making its way towards this partition.
-			// One that lost its second batch can still be where a loop began.
-			if !d.Saved || d.TwoBatches && len(c.departures) == 0 {
+			if !d.Saved { // that member was working its way towards this partition
 				c.departures = append(c.departures, d)
 			}
 		}

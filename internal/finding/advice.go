@@ -22,6 +22,7 @@ type Budget struct {
 	BatchAssumed bool          // Batch is only a default
 	Took         time.Duration // how long one batch was seen to take
 	TookRecords  int           // the most records that it can have held, if fewer than Batch
+	Pair         time.Duration // how long two took, where the client counted them as one
 	Static       bool
 	Session      time.Duration
 	Spelling     *Spelling // nil for the client's own
@@ -73,7 +74,7 @@ func (b Budget) SafeBatch() int {
 // SafeLimit returns a limit of which a full batch takes half, or 0.
 func (b Budget) SafeLimit() time.Duration {
 	const longest = math.MaxInt32 // milliseconds, in every client
-	millis := twoDigits(2*float64(b.FullBatch().Milliseconds()), math.Ceil)
+	millis := twoDigits(2*float64(max(b.FullBatch(), b.Pair).Milliseconds()), math.Ceil)
 	return time.Duration(min(millis, longest)) * time.Millisecond
 }
 
@@ -124,6 +125,8 @@ func (b Budget) smallerBatch(s Spelling) Step {
 		return Step{Text: text, Paste: s.Batch(safe)}
 	case b.PerRecord() > 0:
 		return Step{Text: "Lower the batch to one record. Even that takes more than half of the limit, so raise the limit too.", Paste: s.Batch(1)}
+	case b.Pair > 0:
+		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that two batches take half of the limit. %s", name, words.Percent(b.shareToKeep()), price)}
 	case b.Took > 0:
 		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that a batch takes half of the limit. This is scaled from the batch time. %s", name, words.Percent(b.shareToKeep()), price)}
 	}
@@ -131,7 +134,7 @@ func (b Budget) smallerBatch(s Spelling) Step {
 }
 
 func (b Budget) shareToKeep() float64 {
-	return max(math.Floor(float64(b.Limit)/2/float64(b.Took)*100)/100, 0.01)
+	return max(math.Floor(float64(b.Limit)/2/float64(max(b.Took, b.Pair))*100)/100, 0.01)
 }
 
 func (b Budget) longerLimit(s Spelling) Step {
@@ -141,7 +144,9 @@ func (b Budget) longerLimit(s Spelling) Step {
 		return Step{Text: fmt.Sprintf("Or raise %s to twice the slowest batch. %s", words.Code(s.LimitName), price)}
 	}
 	batch := "a full batch"
-	if b.BatchAssumed && b.Batch > 1 && b.FullBatch() != b.Took {
+	if b.Pair > 0 {
+		batch = "what the two batches took"
+	} else if b.BatchAssumed && b.Batch > 1 && b.FullBatch() != b.Took {
 		batch += ", if that is " + words.Count(b.Batch, "record")
 	}
 	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Exact(safe), batch, price), Paste: s.Limit(safe)}

@@ -66,6 +66,16 @@ func (s *nextScript) rejoin(id string) {
 	s.tell(cluster.MemberJoined, cluster.MemberAssigned)
 }
 
+// away leaves in the middle of a batch, whose commit is lost.
+func (s *nextScript) away(rest time.Duration) {
+	members := s.members
+	s.tell(cluster.MemberLeft)
+	s.members = nil
+	s.pass(rest)
+	s.members = members
+	s.tell(cluster.MemberJoined, cluster.MemberAssigned)
+}
+
 func TestTwoBatchesThatOverrunTogetherAreAnEviction(t *testing.T) {
 	const java = "consumer-g-1"
 	for _, c := range []struct {
@@ -102,8 +112,49 @@ func TestEvictionsWhoseCommitsLandAreNoLoop(t *testing.T) {
 	if !strings.Contains(text, "first of two batches") || strings.Contains(text, "lost") || strings.Contains(text, "slow record") {
 		t.Error(text)
 	}
+	equal(t, "the advised limit covers two batches twice", f.Facts.SafeMaxPollIntervalMs >= 600_000, true)
 	d := s.view.Group("g").Pace.Departures[0]
 	equal(t, "time from the poll", d.At.Sub(d.Poll), s.limit)
+
+	// Nor does one of them begin a loop on the partition that waits its turn.
+	s.batches(60, 60)
+	s.pass(s.limit)
+	s.away(time.Minute)
+	s.batches(60)
+	s.want(finding.Evicted)
+}
+
+func TestASecondBatchThatIsAlwaysLostIsALoop(t *testing.T) {
+	s := backlogged(t, "consumer-g-1")
+	for range 4 {
+		s.batches(100) // and then one of 250 s, on the other partition
+		s.pass(200 * time.Second)
+		s.away(50 * time.Second)
+	}
+	s.wait(refresh)
+	equal(t, "evictions", s.want(finding.EvictionLoop).Facts.Evictions, 4)
+}
+
+func TestSeveralCommitsForOneBatchAreOnePoll(t *testing.T) {
+	s := backlogged(t, "consumer-g-1")
+	for range 2 {
+		s.batches(150)
+		s.now = s.now.Add(5 * time.Millisecond)
+		s.commit(1, s.at[1]+10)
+	}
+	s.rejoin("m0")
+	s.wait(refresh)
+	s.want(finding.Evicted)
+}
+
+func TestAnEvictionOutlastsItsBacklog(t *testing.T) {
+	s := backlogged(t, "consumer-g-1")
+	s.ends = [2]int64{1010, 0}
+	s.batches(150, 150)
+	s.rejoin("m0")
+	s.wait(refresh)
+	s.wait(time.Minute, s.keepUp(0))
+	s.want(finding.Evicted)
 }
 
 func TestOneBatchThatJustOverrunsIsNotCalledTwo(t *testing.T) {

@@ -8,32 +8,44 @@ import (
 )
 
 // These rules are for members whose last commit came after the poll that their
-// limit ran from. One that unsubscribes and subscribes again can look the same,
-// so each asks for a sign that it had work.
+// limit ran from.
+
+// lastPolls are a member's last commit and the two polls before it, newest first.
+type lastPolls [3]time.Time
+
+// note takes a commit. Some members send several for one batch.
+func (p *lastPolls) note(commit, assigned time.Time) {
+	if commit.Sub(p[0]) < 100*time.Millisecond {
+		return
+	}
+	if assigned.After(p[0]) {
+		*p = lastPolls{assigned}
+	}
+	*p = lastPolls{commit, p[0], p[1]}
+}
 
 // latePolls lists the earlier polls that a member's limit may have run from.
 // Under the new protocol, Java may reset its timer one poll late.
-func (t *Tracker) latePolls(d *Departure) (polls []time.Time) {
-	switch {
-	case !d.sameID:
-	case !d.leftAtCommit():
-		polls = append(polls, d.previousAt.time())
-	case t.hadBacklog(d):
-		polls = append(polls, d.previousAt.time())
-		// It noticed only as it committed, so that commit is one more to count back from.
-		if t.clientOf(&d.Member) != cluster.Librdkafka {
-			polls = append(polls, d.pollBefore)
-		}
+func (t *Tracker) latePolls(d *Departure) []time.Time {
+	// One that subscribes again after a commit leaves and returns in the same way.
+	if !d.sameID || t.clientOf(&d.Member) == cluster.Librdkafka || d.leftAtCommit() && !d.hadBacklog {
+		return nil
+	}
+	polls := []time.Time{d.previousAt.time(), d.polls[1]}
+	if d.leftAtCommit() { // it noticed only then, so there is one more to count back from
+		polls = append(polls, d.polls[2])
 	}
 	return slices.DeleteFunc(polls, time.Time.IsZero)
 }
 
-func (d *Departure) leftAtCommit() bool { return d.Silence < time.Second && d.blur == 0 }
+func (d *Departure) leftAtCommit() bool {
+	return d.At.Sub(d.commitAt.time()) < time.Second && d.blur == 0
+}
 
-// hadBacklog reports whether records were waiting when the member left. History
-// shows that only if they still are.
-func (t *Tracker) hadBacklog(d *Departure) bool {
-	return d.deepBacklog || t.backlog != nil && slices.ContainsFunc(d.Member.Assigned, func(tp cluster.TopicPartition) bool {
+// findBacklog sets d.hadBacklog. History shows that records were waiting only for
+// as long as they still are, so it is never unset.
+func (t *Tracker) findBacklog(d *Departure) {
+	d.hadBacklog = d.hadBacklog || d.deepBacklog || t.backlog != nil && slices.ContainsFunc(d.Member.Assigned, func(tp cluster.TopicPartition) bool {
 		b := t.backlog(tp)
 		return !b.Sure.IsZero() && b.Sure.Before(d.At.Add(-time.Second))
 	})
@@ -45,8 +57,8 @@ func (d *Departure) timeFromLatePoll(at time.Time) {
 		d.Poll = last // its last batch was too long by itself
 		return
 	}
-	d.Poll, d.Saved = at, true
-	d.TwoBatches = !d.leftAtCommit() || d.previousAt.time().After(at)
+	d.Poll, d.Saved = at, d.leftAtCommit()
+	d.TwoBatches = !d.Saved || d.polls[1].After(at)
 }
 
 // leftWhileCommitting recognises a member that commits each record. Its commits
@@ -75,7 +87,7 @@ func (t *Tracker) leftWhileCommitting(d *Departure, polled span) verdict {
 	switch {
 	case !livedOn:
 		return unfit
-	case t.hadBacklog(d):
+	case d.hadBacklog:
 		return fits
 	}
 	return likely // a steady producer would give a quick handler the same rhythm

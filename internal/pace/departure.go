@@ -28,7 +28,7 @@ type Departure struct {
 	// The verdict, which later evidence may change.
 	Evicted    bool
 	Certain    bool          // nothing else would look the same
-	Saved      bool          // it committed some work within the limit that it overran
+	Saved      bool          // its commits landed to the end, so it left no batch to repeat
 	Committing bool          // it was still committing each record when it left
 	TwoBatches bool          // the limit ran through two, and each would have fitted
 	Limit      time.Duration // its poll limit, or 0
@@ -43,12 +43,13 @@ type Departure struct {
 	sameID, samePlace bool
 	assignedAt        []time.Time
 	commitTimes
-	pollBefore time.Time
-	rhythm     rhythm
+	polls  lastPolls
+	rhythm rhythm
 
 	// When the oldest record that it had not committed was written.
 	workAfter, workBy time.Time
 	deepBacklog       bool
+	hadBacklog        bool // of any depth, as far as is known
 	watched           bool // samples saw all such records arrive, but for a marker
 }
 
@@ -75,7 +76,7 @@ func (t *Tracker) record(m *member, how departing) *Departure {
 		departing:   how,
 		assignedAt:  slices.Clone(m.assignedAt),
 		commitTimes: m.commitTimes,
-		pollBefore:  m.pollBefore,
+		polls:       m.polls,
 		rhythm:      m.rhythm,
 		watched:     true,
 	}

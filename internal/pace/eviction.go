@@ -38,6 +38,7 @@ func (t *Tracker) judge() {
 	verdicts := make([]verdict, len(t.departures))
 	for i, d := range t.departures {
 		d.Limit = t.limitOf(&d.Member, observed).Value
+		t.findBacklog(d)
 		waiting := t.findStuck(d)
 		verdicts[i] = t.fit(d, waiting)
 		if verdicts[i] == possible && (d.sameID || d.LateCommit) {
@@ -48,7 +49,7 @@ func (t *Tracker) judge() {
 		d.Evicted = verdicts[i] >= likely || t.corroborated(i, verdicts)
 		d.Certain = verdicts[i] == fits && d.blur == 0
 		d.Batch = 0
-		if d.Evicted && d.samePlace && !d.Saved && !d.Poll.IsZero() {
+		if d.Evicted && d.samePlace && !d.Saved && !d.TwoBatches && !d.Poll.IsZero() {
 			if took := d.Back.Sub(d.Poll) - d.joinDelay; took > d.Limit {
 				d.Batch = took
 			}

@@ -91,7 +91,7 @@ func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
 		known = known && s.from >= 0 && s.to >= s.from
 	}
 	isNew, admitted := m.gapIsNew, m.gapAdmitted
-	m.pollBefore = latest(m.previousAt.time(), m.lastAssigned())
+	m.polls.note(now, m.lastAssigned())
 	m.noteCommit(instantOf(now))
 	if records > 0 {
 		m.advancedAt = now

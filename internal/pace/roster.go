@@ -20,7 +20,7 @@ type member struct {
 
 	assignedAt []time.Time // when it was lately given work
 	commitTimes
-	pollBefore time.Time // the commit or assignment before those two
+	polls      lastPolls
 	advancedAt time.Time // its last commit that made progress
 	ticks      []time.Time
 	rhythm     rhythm
