@@ -11,14 +11,19 @@ func TestCommitsOutOfOrderAreNoRewind(t *testing.T) {
 	for name, c := range map[string]struct {
 		commits []int64 // 200 ms apart, after a pause at offset 1,000
 		back    int64
+		alone   bool // it uses assign(), so the group has no members
 	}{
-		"held up, the newest first": {[]int64{1300, 1100, 1200}, 0},
-		"held up, the oldest last":  {[]int64{1200, 1300, 1100}, 0},
-		"a seek":                    {[]int64{900}, 100},
-		"a seek just after a batch": {[]int64{1300, 500}, 800},
+		"held up, the newest first": {commits: []int64{1300, 1100, 1200}},
+		"held up, the oldest last":  {commits: []int64{1200, 1300, 1100}},
+		"held up, without members":  {commits: []int64{1300, 1100}, alone: true},
+		"a seek":                    {commits: []int64{900}, back: 100},
+		"a seek just after a batch": {commits: []int64{1300, 500}, back: 800},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript(t)
+			if c.alone {
+				s.roster()
+			}
 			s.ends[0] = 1300
 			s.commit(0, 1000)
 			s.wait(15 * time.Second)

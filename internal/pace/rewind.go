@@ -6,7 +6,7 @@ import (
 	"github.com/foghorn/foghorn/internal/cluster"
 )
 
-// A live member's commits can land out of order, with nothing handled again.
+// A consumer's commits can land out of order, with nothing handled again.
 // Asynchronous ones are a few records apart. Those that librdkafka held while its
 // coordinator was away are any number apart, but land together.
 const (
@@ -32,7 +32,7 @@ func (m *mark) settle(now instant) {
 
 func (t *Tracker) noteRewind(m *mark, from int64, now time.Time) {
 	back := from - m.offset
-	if m.owner != nil && (back < disorderRecords || m.offset >= m.settled && m.settled >= 0) {
+	if m.owner != nil && back < disorderRecords || m.settled >= 0 && m.offset >= m.settled {
 		return
 	}
 	r := &t.rewind
