@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 const adviceDefaults = `

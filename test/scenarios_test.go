@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 var evictionCodes = []finding.Code{finding.EvictionLoop, finding.Evicted, finding.HandlerHung, finding.RestartLoop}

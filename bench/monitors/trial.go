@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/bench/rig"
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/alert"
 	"github.com/foghorn/foghorn/internal/config"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/report"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/alert"
+	"github.com/foghorn/foghorn/internal/output/report"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 type testAlertCommand struct {

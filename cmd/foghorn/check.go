@@ -9,7 +9,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 type checkCommand struct {

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
-	"github.com/foghorn/foghorn/internal/dialect"
-	"github.com/foghorn/foghorn/internal/history"
-	"github.com/foghorn/foghorn/internal/kafka"
-	"github.com/foghorn/foghorn/internal/login"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/source/kafka/login"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
+	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
 )
 
 // clusterFlags name the clusters to watch.
@@ -35,7 +35,7 @@ func (f *clusterFlags) overrides() config.Overrides {
 // A target is a cluster whose settings have been turned into ways to reach it.
 type target struct {
 	monitor.Cluster
-	scraper history.Querier // its Prometheus, if that holds the history
+	scraper promql.Querier // its Prometheus, if that holds the history
 }
 
 func targets(cfg *config.Config) ([]target, error) {
@@ -81,7 +81,7 @@ func targetOf(c *config.Cluster) (target, error) {
 	if p.URL == "" {
 		return t, nil
 	}
-	remote, err := history.NewRemote(history.RemoteConfig{
+	remote, err := promql.NewRemote(promql.RemoteConfig{
 		URL: string(p.URL), Username: string(p.Username), Password: string(p.Password), BearerToken: string(p.BearerToken),
 		Headers: p.Headers, CAFile: p.CAFile,
 	})
@@ -89,7 +89,7 @@ func targetOf(c *config.Cluster) (target, error) {
 		return t, err
 	}
 	reader, err := dialect.NewReader(remote, dialect.Options{Selector: p.Selector, ReplicaLabels: p.ReplicaLabels})
-	if t.Prometheus = (&scraped.Prometheus{Address: remote.String(), Reader: reader}); p.HoldsHistory {
+	if t.Prometheus = (&prometheus.Poller{Address: remote.String(), Reader: reader}); p.HoldsHistory {
 		t.scraper = remote
 	}
 	return t, err

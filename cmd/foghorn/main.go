@@ -16,7 +16,7 @@ import (
 	"github.com/willabides/kongplete"
 
 	"github.com/foghorn/foghorn/internal/config"
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 // version is set by the release build.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 // alone gives the test an empty working directory and none of Foghorn's variables.

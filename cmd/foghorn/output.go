@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 // reportFlags say how to write a report.

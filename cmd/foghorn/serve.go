@@ -15,18 +15,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/foghorn/foghorn/internal/alert"
-	"github.com/foghorn/foghorn/internal/board"
-	"github.com/foghorn/foghorn/internal/charts"
 	"github.com/foghorn/foghorn/internal/config"
-	"github.com/foghorn/foghorn/internal/exporter"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/graph"
-	"github.com/foghorn/foghorn/internal/history"
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/server"
-	"github.com/foghorn/foghorn/internal/state"
-	"github.com/foghorn/foghorn/internal/web"
+	"github.com/foghorn/foghorn/internal/output/alert"
+	"github.com/foghorn/foghorn/internal/output/exporter"
+	"github.com/foghorn/foghorn/internal/output/graph"
+	"github.com/foghorn/foghorn/internal/output/server"
+	"github.com/foghorn/foghorn/internal/output/web"
+	"github.com/foghorn/foghorn/internal/store/board"
+	"github.com/foghorn/foghorn/internal/store/charts"
+	"github.com/foghorn/foghorn/internal/store/history"
+	"github.com/foghorn/foghorn/internal/store/state"
 )
 
 type serveCommand struct {

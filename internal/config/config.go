@@ -13,8 +13,9 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // Defaults.
@@ -101,7 +102,7 @@ type Group struct {
 func (c *Cluster) Settings(group string) cluster.GroupSettings {
 	g := c.Groups[group]
 	return cluster.GroupSettings{
-		Client:         cluster.Client(g.Client),
+		Client:         client.Kind(g.Client),
 		MaxPollRecords: int(g.MaxPollRecords),
 		PollLimit:      time.Duration(g.MaxPollIntervalMs) * time.Millisecond,
 		MaxLag:         time.Duration(g.MaxLag),

@@ -13,8 +13,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 func write(t *testing.T, text string) string {
@@ -59,7 +60,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 		eu := &c.Clusters[0]
 		watches := Filter(eu.Filters.Groups, eu.Filters.ExcludeGroups)
-		want := cluster.GroupSettings{Client: cluster.Spring, MaxPollRecords: 210, PollLimit: 10 * time.Minute, MaxLag: 2 * time.Minute}
+		want := cluster.GroupSettings{Client: client.Spring, MaxPollRecords: 210, PollLimit: 10 * time.Minute, MaxLag: 2 * time.Minute}
 		if eu.Settings("billing") != want || !slices.Equal(eu.Brokers, Addresses{"a:1", "b:9092"}) || c.Interval != Duration(10*time.Second) ||
 			eu.CommandConfig != filepath.Join(filepath.Dir(path), "eu.properties") || !watches("app-1") || watches("app-test") || watches("billing-2") {
 			t.Errorf("%s: %+v", name, c)

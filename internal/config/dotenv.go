@@ -8,7 +8,7 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"github.com/foghorn/foghorn/internal/textfile"
+	"github.com/foghorn/foghorn/internal/text/textfile"
 )
 
 // LoadDotEnv sets the variables in a .env file that the environment lacks.

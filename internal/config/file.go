@@ -14,9 +14,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/foghorn/foghorn/internal/secret"
-	"github.com/foghorn/foghorn/internal/textfile"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/text/secret"
+	"github.com/foghorn/foghorn/internal/text/textfile"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // A fault is one thing wrong with the file.

@@ -16,8 +16,8 @@ import (
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // invalid returns the kind of error that lets decoding go on to find more.
@@ -65,13 +65,13 @@ func (b *Bytes) UnmarshalYAML(n *yaml.Node) error {
 }
 
 // A Client is the name of a client library.
-type Client cluster.Client
+type Client client.Kind
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (c *Client) UnmarshalYAML(n *yaml.Node) error {
-	name := cluster.Client(strings.ToLower(strings.TrimSpace(n.Value)))
-	if !slices.Contains(cluster.Clients, name) {
-		return invalid(n, "%s is not a known client. Use one of %v", words.Code(n.Value), cluster.Clients)
+	name := client.Kind(strings.ToLower(strings.TrimSpace(n.Value)))
+	if !slices.Contains(client.Kinds(), name) {
+		return invalid(n, "%s is not a known client. Use one of %v", words.Code(n.Value), client.Kinds())
 	}
 	*c = Client(name)
 	return nil

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/foghorn/foghorn/internal/explain"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/report"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 // answers puts a report in the vocabulary of expected.tsv. Each answer is also

@@ -11,9 +11,9 @@ import (
 
 	"github.com/foghorn/foghorn/internal/explain/logs"
 	"github.com/foghorn/foghorn/internal/explain/settings"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/report"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/report"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // Files explains the named files. "-" is stdin. record is how long one record takes, or 0.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/explain/settings"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/report"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/report"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // fitAll says whether each consumer's full batch fits in its limit.

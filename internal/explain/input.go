@@ -15,9 +15,9 @@ import (
 
 	"github.com/foghorn/foghorn/internal/explain/logs"
 	"github.com/foghorn/foghorn/internal/explain/settings"
-	"github.com/foghorn/foghorn/internal/report"
-	"github.com/foghorn/foghorn/internal/textfile"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/output/report"
+	"github.com/foghorn/foghorn/internal/text/textfile"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // headBytes is how much of a file decides what it is.

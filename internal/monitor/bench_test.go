@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // A throng is busy groups. Each has one member, which reads a topic of its own

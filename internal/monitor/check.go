@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/offsetlog"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // CheckOptions bound a single check.
@@ -46,7 +46,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
 	deadline := time.Now().Add(opts.Deadline)
 	progress("Reading history", 0)
 	m.dateBacklog(ctx, deadline)
-	m.awaitReplay(ctx, deadline, func(c offsetlog.Coverage) {
+	m.awaitReplay(ctx, deadline, func(c cluster.Coverage) {
 		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
 	})
 	polling.Wait()

@@ -3,8 +3,8 @@ package monitor
 import (
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/dialect"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
 )
 
 // FromBrokers is the source of a figure that Foghorn has measured itself.
@@ -12,7 +12,7 @@ const FromBrokers = "the brokers"
 
 // A Figure is one of the cluster's totals, in the same unit from any source.
 type Figure struct {
-	dialect.Info
+	measure.Info
 	cluster.Maybe[float64]
 	Source  string    // FromBrokers, or an exporter's name
 	AsOf    time.Time // when it was true
@@ -22,7 +22,7 @@ type Figure struct {
 
 // Figure returns a total: the brokers' if they show it, since that is the
 // freshest, and otherwise Prometheus's.
-func (v *View) Figure(measure dialect.Measure) Figure {
+func (v *View) Figure(measure measure.Measure) Figure {
 	f := Figure{Info: measure.Info()}
 	measured := false
 	if v.Snapshot != nil && !v.Blind() {
@@ -77,29 +77,29 @@ func (s *sum) count(holds bool) {
 }
 
 // total adds up a measure. measured is false for those that brokers never show.
-func (v *View) total(measure dialect.Measure) (total cluster.Maybe[float64], partial, measured bool) {
+func (v *View) total(what measure.Measure) (total cluster.Maybe[float64], partial, measured bool) {
 	var s sum
-	switch measure {
-	case dialect.Brokers:
+	switch what {
+	case measure.Brokers:
 		s.add(float64(len(v.Snapshot.Brokers)), true)
-	case dialect.RecordsIn, dialect.RetainedBytes, dialect.Partitions:
+	case measure.RecordsIn, measure.RetainedBytes, measure.Partitions:
 		for _, t := range v.Topics {
 			switch {
-			case measure == dialect.Partitions:
+			case what == measure.Partitions:
 				s.add(float64(t.Count.Value), t.Count.Known)
-			case measure == dialect.RetainedBytes:
+			case what == measure.RetainedBytes:
 				s.add(float64(t.Bytes.Value), t.Bytes.Known)
 			case !t.Internal:
 				s.add(t.In.Value, t.In.Known)
 			}
 		}
-	case dialect.UnderReplicated, dialect.UnderMinISR, dialect.OfflinePartitions:
+	case measure.UnderReplicated, measure.UnderMinISR, measure.OfflinePartitions:
 		for _, t := range v.Topics {
 			for i := range t.Partitions {
 				switch p := &t.Partitions[i]; {
-				case measure == dialect.OfflinePartitions:
+				case what == measure.OfflinePartitions:
 					s.count(p.Offline())
-				case measure == dialect.UnderReplicated:
+				case what == measure.UnderReplicated:
 					s.count(p.UnderReplicated())
 				case t.Config == nil && p.UnderReplicated():
 					s.unknown++
@@ -108,12 +108,12 @@ func (v *View) total(measure dialect.Measure) (total cluster.Maybe[float64], par
 				}
 			}
 		}
-	case dialect.Lag, dialect.RecordsOut:
+	case measure.Lag, measure.RecordsOut:
 		for _, g := range v.Groups {
 			partial = partial || g.Lag.Unread > 0
 			switch l := &g.Lag; {
 			case g.Problem == "" && !l.Records.Known && l.Unread == 0: // it has no commit
-			case measure == dialect.Lag:
+			case what == measure.Lag:
 				s.add(float64(l.Records.Value), l.Records.Known)
 			default:
 				s.add(l.Out.Value, l.Out.Known)
@@ -123,6 +123,6 @@ func (v *View) total(measure dialect.Measure) (total cluster.Maybe[float64], par
 	default:
 		return total, false, false
 	}
-	partial = partial || measure != dialect.Brokers && len(v.Snapshot.ShedTopics) > 0
+	partial = partial || what != measure.Brokers && len(v.Snapshot.ShedTopics) > 0
 	return cluster.Maybe[float64]{Value: s.value, Known: s.known > 0 || s.unknown == 0}, partial || s.unknown > 0, true
 }

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/diagnose"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/offsetlog"
-	"github.com/foghorn/foghorn/internal/pace"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 // logPatience is how long a group waits for the offsets topic to speak of it,
@@ -32,8 +31,8 @@ func (s *State) backlog(g *groupState, tp cluster.TopicPartition) pace.Backlog {
 }
 
 // source says what a group's tracker has to go on.
-func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace.Source {
-	read, heard := log.Of(name), g.tracker.Heard()
+func (s *State) source(seen *cluster.Group, g *groupState, log *cluster.Coverage) pace.Source {
+	read, heard := log.Of(seen), g.tracker.Heard()
 	waited := s.snapshot.Time.Sub(s.started) >= logPatience
 	switch {
 	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited:
@@ -49,7 +48,7 @@ func (s *State) source(name string, g *groupState, log *offsetlog.Coverage) pace
 }
 
 // Judge returns the view of the last snapshot.
-func (s *State) Judge(log offsetlog.Coverage) *View {
+func (s *State) Judge(log cluster.Coverage) *View {
 	snapshot, now := s.snapshot, s.snapshot.Time
 	s.skew = log.Skew
 	if s.newDates {
@@ -62,7 +61,7 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	v.Groups, v.Findings = slices.Grow(v.Groups, len(snapshot.Groups)), slices.Grow(v.Findings, len(s.view.Findings))
 	v.addMetrics(s.metrics)
 	gaps := pollGaps(s.metrics, snapshot)
-	whole := diagnose.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
+	whole := rules.Cluster{Name: v.Name, Snapshot: snapshot, Log: log, ShortSince: s.shortSince, Silent: make(map[int32]time.Time)}
 	whole.TopicsFiltered = s.cluster.Kafka.Topics != nil || len(snapshot.ShedTopics) > 0
 	whole.Unmatched = slices.DeleteFunc(slices.Clone(s.cluster.Stated), func(name string) bool {
 		return s.groups[name] != nil || !s.cluster.watches(name) || snapshot.ShedGroups.Has(name)
@@ -85,7 +84,7 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	}
 	for _, b := range snapshot.Brokers {
 		for _, d := range b.Disks {
-			whole.Disks = append(whole.Disks, diagnose.Disk{Broker: b.ID, Disk: d, Filling: s.book.Filling(b.ID, d)})
+			whole.Disks = append(whole.Disks, rules.Disk{Broker: b.ID, Disk: d, Filling: s.book.Filling(b.ID, d)})
 		}
 		// One lost reply from a broker that was fine is not an outage.
 		if run := s.silent[b.ID]; run.samples > 1 || run.samples == 1 && !s.answered[b.ID] {
@@ -100,18 +99,18 @@ func (s *State) Judge(log offsetlog.Coverage) *View {
 	return v
 }
 
-func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *offsetlog.Coverage, gap diagnose.PollGap) *diagnose.Group {
+func (s *State) judgeGroup(seen *cluster.Group, g *groupState, log *cluster.Coverage, gap rules.PollGap) *rules.Group {
 	now := s.snapshot.Time
-	judged := &diagnose.Group{Group: seen, Cluster: s.cluster.Name, Settings: s.cluster.settings(seen.Name), Lag: g.lag, PollGap: gap}
+	judged := &rules.Group{Group: seen, Cluster: s.cluster.Name, Settings: s.cluster.settings(seen.Name), Lag: g.lag, PollGap: gap}
 	if !seen.Consumes() {
 		g.findings = nil
 		return judged
 	}
 	judged.Pace = g.tracker.Observe(&pace.Sample{
-		Time: s.brokerTime(now), Group: seen, Source: s.source(seen.Name, g, log), Settings: judged.Settings,
+		Time: s.brokerTime(now), Group: seen, Source: s.source(seen, g, log), Settings: judged.Settings,
 		Backlog: func(tp cluster.TopicPartition) pace.Backlog { return s.backlog(g, tp) },
 	})
-	judged.Late = judged.Pace.Source != pace.Sampling && log.Of(seen.Name).Lagging()
+	judged.Late = judged.Pace.Source != pace.Sampling && log.Of(seen).Lagging()
 	// What cannot be seen has not cleared.
 	if seen.Problem == "" && !judged.AwaitsHistory() && (g.lag.Unread == 0 || len(g.findings) == 0) {
 		g.findings = keepSince(s.carryOver(g, judged, judged.Judge(now, s.skew, g.findings)), g.findings, now)

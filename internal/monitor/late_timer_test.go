@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 // A nextScript plays one member on the new protocol, where Java's timer can run

@@ -13,11 +13,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/foghorn/foghorn/internal/dialect"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/kafka"
-	"github.com/foghorn/foghorn/internal/offsetlog"
-	"github.com/foghorn/foghorn/internal/pace"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/source/kafka"
 )
 
 func TestNoRefreshSendsABrokerMoreThanTenRequests(t *testing.T) {
@@ -111,7 +111,7 @@ func TestPastItsLimitsItKeepsLiveGroupsAndSaysWhatItLeavesOut(t *testing.T) {
 					v := s.next()
 					equal(t, "watched", fmt.Sprint(names(v), v.Snapshot.ShedGroups), "[a z] [b c]")
 					s.wantCodes(v, finding.Overloaded)
-					equal(t, "the total is partial", v.Figure(dialect.Lag).Partial, true)
+					equal(t, "the total is partial", v.Figure(measure.Lag).Partial, true)
 				}
 				live.Close()
 				equal(t, "watched once it is empty", fmt.Sprint(names(s.next())), "[a z]")
@@ -140,13 +140,13 @@ func TestTopicsPastTheLimitAreNotFoundFine(t *testing.T) {
 		equal(t, "left out", fmt.Sprint(v.Snapshot.ShedTopics), "[b]")
 		equal(t, "partitions that its lag lacks", s.group(v, "stopped").Lag.Unread, 1)
 		equal(t, "the group is marked", s.group(v, "g").Filtered, true)
-		equal(t, "the total is partial", v.Figure(dialect.Partitions).Partial, true)
+		equal(t, "the total is partial", v.Figure(measure.Partitions).Partial, true)
 	})
 }
 
 var (
-	logLate = offsetlog.PartitionCoverage{Needed: true, Replayed: true, Recalled: true}
-	logShed = offsetlog.PartitionCoverage{Needed: true, Shed: true}
+	logLate = cluster.PartitionCoverage{Needed: true, Replayed: true, Recalled: true}
+	logShed = cluster.PartitionCoverage{Needed: true, Shed: true}
 )
 
 // never fails the test if any refresh finds one of these.
@@ -179,7 +179,7 @@ func TestEventsThatComeLateAreNoStall(t *testing.T) {
 	equal(t, "source", s.view.Group("g").Pace.Source, pace.Sampling)
 
 	// Reading starts afresh, with events that have been seen before.
-	s.state.Restart(0, 1)
+	s.state.Reread(0)
 	s.log = logRead.Partitions[0]
 	s.roster("m1")
 	s.commit(0, 20)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/kafka"
-	"github.com/foghorn/foghorn/internal/kafka/kafkatest"
-	"github.com/foghorn/foghorn/internal/lag"
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/source/kafka/kafkatest"
 )
 
 const refresh = 5 * time.Second

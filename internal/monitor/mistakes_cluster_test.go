@@ -14,10 +14,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/dialect"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/pace"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
 )
 
 func TestMistake12ADeletedGroupIsDropped(t *testing.T) {
@@ -87,7 +87,7 @@ func TestMistake15LeaderlessPartitionsMakeTotalsPartial(t *testing.T) {
 		v := s.next()
 		s.wantLag(v, "g", 20)
 		equal(t, "partitions left out", s.group(v, "g").Lag.Unread, 1)
-		equal(t, "total is partial", v.Figure(dialect.Lag).Partial, true)
+		equal(t, "total is partial", v.Figure(measure.Lag).Partial, true)
 		equal(t, "time taken", v.Took, 0)
 		s.wantCodes(v, finding.PartitionOffline)
 	})

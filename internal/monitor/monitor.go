@@ -5,23 +5,24 @@ package monitor
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/kafka"
-	"github.com/foghorn/foghorn/internal/offsetlog"
-	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/source/offsetlog"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
 )
 
 // A Cluster says what to watch, and how.
 type Cluster struct {
 	Name       string
-	Kafka      kafka.Options       // without brokers if only Prometheus is named
-	Prometheus *scraped.Prometheus // may be nil
+	Kafka      kafka.Options      // without brokers if only Prometheus is named
+	Prometheus *prometheus.Poller // may be nil
 
 	// Only, if set, narrows the watch to these groups, and to their partitions
 	// of the offsets topic.
@@ -57,8 +58,9 @@ type Monitor struct {
 	reader  *offsetlog.Reader
 	log     *slog.Logger
 
-	mu    sync.Mutex // the reader's workers and the loop share the state
-	state *State
+	mu     sync.Mutex // the reader's workers and the loop share the state
+	state  *State
+	Record func(cluster.Observation)
 
 	published atomic.Pointer[published]
 }
@@ -74,7 +76,7 @@ func New(c Cluster, log *slog.Logger) (*Monitor, error) {
 	m := &Monitor{cluster: c, state: NewState(c), log: log.With("cluster", c.Name)}
 	m.published.Store(&published{&View{Name: c.Name, Brokers: c.hasBrokers(), Interval: c.Interval}, make(chan struct{})})
 	if !c.hasBrokers() {
-		m.cluster.Interval = max(c.Interval, scraped.Interval)
+		m.cluster.Interval = max(c.Interval, prometheus.Interval)
 		return m, nil
 	}
 	opts := c.Kafka
@@ -131,7 +133,7 @@ func (m *Monitor) Run(ctx context.Context) {
 				m.dateBacklog(ctx, began.Add(m.cluster.Interval*3/4))
 				dated = true
 			}
-			if replayed = m.awaitReplay(ctx, next, func(offsetlog.Coverage) {}); replayed {
+			if replayed = m.awaitReplay(ctx, next, func(cluster.Coverage) {}); replayed {
 				m.judge(began)
 			}
 		}
@@ -155,16 +157,12 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 	if ctx.Err() != nil {
 		return false
 	}
-	m.mu.Lock()
 	if err != nil {
-		v := m.state.Fail(err.Error(), time.Now())
-		m.mu.Unlock()
-		m.publish(v, began)
+		m.publish(m.take(cluster.Observation{Outage: &cluster.Outage{Time: time.Now(), Problem: err.Error()}}), began)
 		return false
 	}
 	first := m.state.snapshot == nil
-	m.state.Observe(snapshot)
-	m.mu.Unlock()
+	m.take(cluster.Observation{Snapshot: snapshot})
 
 	if first {
 		// Trackers learn today's members before the replay credits commits to them.
@@ -182,26 +180,11 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 	return true
 }
 
-func (m *Monitor) judge(began time.Time) {
-	coverage := m.reader.Coverage(time.Now())
-	m.mu.Lock()
-	v := m.state.Judge(coverage)
-	m.mu.Unlock()
-	m.publish(v, began)
-}
-
 // questions returns what the brokers could say next about the age of unread records.
 func (m *Monitor) questions() map[cluster.TopicPartition]time.Time {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.state.book.Questions()
-}
-
-func (m *Monitor) dateRecords(ctx context.Context, questions map[cluster.TopicPartition]time.Time) {
-	stamps := m.client.Stamps(ctx, questions)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.state.Answer(questions, stamps)
 }
 
 // dateBacklog asks about the backlog that was there at the start, until it is dated or the deadline.
@@ -217,7 +200,7 @@ func (m *Monitor) dateBacklog(ctx context.Context, deadline time.Time) {
 }
 
 // awaitReplay reports whether history has been read by the deadline.
-func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(offsetlog.Coverage)) bool {
+func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(cluster.Coverage)) bool {
 	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		coverage := m.reader.Coverage(time.Now())
 		if progress(coverage); coverage.Complete() {
@@ -230,26 +213,32 @@ func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress 
 // sink passes the reader's events to the state, under the lock.
 type sink struct{ *Monitor }
 
-func (s sink) Apply(e *cluster.Event) {
+func (s sink) Apply(e *cluster.Event)  { s.take(cluster.Observation{Event: e}) }
+func (s sink) Recall(e *cluster.Event) { s.take(cluster.Observation{Older: e}) }
+func (s sink) Reread(partition int32)  { s.take(cluster.Observation{Reread: &partition}) }
+
+func (s sink) WantsOlder(partition int32) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state.Apply(e)
+	return s.state.WantsOlder(partition)
 }
 
-func (s sink) Recall(e *cluster.Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.state.Recall(e)
+func (m *Monitor) take(o cluster.Observation) *View {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.Record != nil {
+		m.Record(o)
+	}
+	return m.state.Take(o)
 }
 
-func (s sink) WantsOlder(partition int32, partitions int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.state.WantsOlder(partition, partitions)
+func (m *Monitor) judge(began time.Time) {
+	m.publish(m.take(cluster.Observation{Coverage: new(m.reader.Coverage(time.Now()))}), began)
 }
 
-func (s sink) Restart(partition int32, partitions int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.state.Restart(partition, partitions)
+func (m *Monitor) dateRecords(ctx context.Context, questions map[cluster.TopicPartition]time.Time) {
+	m.take(cluster.Observation{Dates: &cluster.Dates{
+		Asked:  slices.SortedFunc(maps.Keys(questions), cluster.TopicPartition.Compare),
+		Stamps: m.client.Stamps(ctx, questions),
+	}})
 }

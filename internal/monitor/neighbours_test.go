@@ -13,9 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/foghorn/foghorn/consumer"
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/kafka"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/source/kafka"
 )
 
 func TestOneClustersTroubleSlowsNoOther(t *testing.T) {
@@ -67,7 +67,7 @@ func TestTheLibrarysConsumersAreUnderstood(t *testing.T) {
 		s.wantCodes(v)
 		s.wantLag(v, "g", 10) // that record, and the nine behind it with its key
 		g := s.group(v, "g")
-		equal(t, "client", g.Pace.Client, cluster.Foghorn)
+		equal(t, "client", g.Pace.Client, client.Foghorn)
 		equal(t, "has a poll limit", g.PollBound(), false)
 		f := s.wantCodes(s.after(2*time.Minute), finding.PartitionStalled)[0]
 		equal(t, "offset", *f.Facts.Offset, 903)

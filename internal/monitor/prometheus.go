@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
 )
 
 // followPrometheus polls apart from the brokers' loop, so that neither waits for the other.
 func (m *Monitor) followPrometheus(ctx context.Context) {
-	ticker := time.NewTicker(max(m.cluster.Interval, scraped.Interval))
+	ticker := time.NewTicker(max(m.cluster.Interval, prometheus.Interval))
 	defer ticker.Stop()
 	for {
 		m.poll(ctx)

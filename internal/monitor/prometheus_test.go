@@ -10,17 +10,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/dialect"
-	"github.com/foghorn/foghorn/internal/dialect/dialecttest"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/history"
-	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect/dialecttest"
+	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
 )
 
-func prometheusAt(t *testing.T, url string) *scraped.Prometheus {
+func prometheusAt(t *testing.T, url string) *prometheus.Poller {
 	t.Helper()
-	remote, err := history.NewRemote(history.RemoteConfig{URL: url, Timeout: time.Second})
+	remote, err := promql.NewRemote(promql.RemoteConfig{URL: url, Timeout: time.Second})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +30,7 @@ func prometheusAt(t *testing.T, url string) *scraped.Prometheus {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &scraped.Prometheus{Address: url, Reader: reader}
+	return &prometheus.Poller{Address: url, Reader: reader}
 }
 
 func checkOf(t *testing.T, c Cluster) *View {
@@ -51,7 +52,7 @@ func TestPrometheusAloneShowsTheCluster(t *testing.T) {
 	equal(t, "findings", len(v.Findings), 0)
 	equal(t, "lag", v.Group("stalled").Lag.Records, cluster.Some[int64](500))
 	orders := v.Topic("orders")
-	if in := v.Figure(dialect.RecordsIn); in.Value < 245 || in.Value > 255 || !orders.BytesIn.Known || orders.Writers[0].ClientID != "checkout-1" || !slices.Contains(orders.Readers, "shipping") {
+	if in := v.Figure(measure.RecordsIn); in.Value < 245 || in.Value > 255 || !orders.BytesIn.Known || orders.Writers[0].ClientID != "checkout-1" || !slices.Contains(orders.Readers, "shipping") {
 		t.Errorf("%+v and %+v", in, orders)
 	}
 
@@ -85,7 +86,7 @@ func TestPrometheusAloneSeesGrowthButNotASawtooth(t *testing.T) {
 func TestAClientsOwnReportIsJoinedToItsGroup(t *testing.T) {
 	s := newScript(t)
 	report := func(client string, seconds float64) {
-		s.state.metrics = &scraped.Metrics{PollGaps: dialect.Reading{Values: []dialect.Value{{Key: dialect.Key{Client: client}, Value: seconds}}}}
+		s.state.metrics = &measure.Metrics{PollGaps: measure.Reading{Values: []measure.Value{{Key: measure.Key{Client: client}, Value: seconds}}}}
 		s.wait(refresh)
 	}
 	report("someone-else", 280)
@@ -121,7 +122,7 @@ func TestABrokenPrometheusIsNamedAndTheRestGoesOn(t *testing.T) {
 		p := prometheusAt(t, url)
 		alone := checkOf(t, Cluster{Prometheus: p})
 		problem := strings.ReplaceAll(alone.Problem, strings.TrimPrefix(url, "http://"), "")
-		if problem == "" || problems[problem] || alone.Figure(dialect.RecordsIn).Known {
+		if problem == "" || problems[problem] || alone.Figure(measure.RecordsIn).Known {
 			t.Errorf("the problem is %q", alone.Problem)
 		}
 		problems[problem] = true

@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/offsetlog"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/source/offsetlog"
 )
 
 const recordings = "../../lab/recordings/"
@@ -170,7 +171,7 @@ func (b *broker) snapshot(l *line) *cluster.Snapshot {
 		for _, id := range seen.Members {
 			m := b.members[id]
 			if m.ID = id; g.Type == cluster.Classic && g.State != "Stable" {
-				m.Assigned, m.Topics, m.Traits = nil, nil, cluster.Traits{}
+				m.Assigned, m.Topics, m.Traits = nil, nil, client.Traits{}
 			}
 			g.Members = append(g.Members, m)
 		}
@@ -185,8 +186,8 @@ func (b *broker) snapshot(l *line) *cluster.Snapshot {
 
 // The offsets topic, as the reader would report it.
 var (
-	logRead   = offsetlog.Coverage{Partitions: []offsetlog.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}
-	logDenied = offsetlog.Coverage{Problem: "denied", Denied: true}
+	logRead   = cluster.Coverage{Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}
+	logDenied = cluster.Coverage{Problem: "denied", Denied: true}
 )
 
 // A playback says how to play a recording.
@@ -241,7 +242,7 @@ func cold(lines []line, at, cut int64) *View {
 	}
 	state := NewState(Cluster{Name: "lab"})
 	state.Observe(s)
-	state.Judge(offsetlog.Coverage{})
+	state.Judge(cluster.Coverage{})
 
 	recent, older := decoders{emit: state.Apply}, decoders{emit: state.Recall}
 	for _, ds := range []*decoders{&recent, &older} {
@@ -259,7 +260,7 @@ func cold(lines []line, at, cut int64) *View {
 		for tp, asked := range questions {
 			stamps = append(stamps, stampFrom(samples, tp, asked))
 		}
-		state.Answer(questions, stamps)
+		state.Answer(&cluster.Dates{Asked: slices.Collect(maps.Keys(questions)), Stamps: stamps})
 	}
 	return state.Judge(logRead)
 }

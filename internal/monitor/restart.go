@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/diagnose"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/lag"
-	"github.com/foghorn/foghorn/internal/pace"
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 // warmUp is how long after a start the rules that need watching cannot speak.
@@ -34,7 +34,7 @@ func (s *State) restore(name string, g *groupState) {
 
 // carryOver keeps a finding from before a restart open while its rule is still
 // gathering evidence, so that it does not clear and alert again.
-func (s *State) carryOver(g *groupState, judged *diagnose.Group, found []finding.Finding) []finding.Finding {
+func (s *State) carryOver(g *groupState, judged *rules.Group, found []finding.Finding) []finding.Finding {
 	if s.snapshot.Time.Sub(s.started) > warmUp || finding.Worst(found).Rank() > finding.Notice.Rank() && len(g.restored) == 1 {
 		g.restored = nil
 	}

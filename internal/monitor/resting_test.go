@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 const logPartitions = 3

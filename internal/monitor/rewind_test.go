@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 func TestCommitsOutOfOrderAreNoRewind(t *testing.T) {

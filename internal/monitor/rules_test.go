@@ -7,9 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/offsetlog"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 // A script plays one group on one topic by hand, as a broker would show it.
@@ -20,7 +19,7 @@ type script struct {
 	now      time.Time
 	skew     time.Duration // how far the broker's clock is behind
 	settings cluster.GroupSettings
-	log      offsetlog.PartitionCoverage
+	log      cluster.PartitionCoverage
 
 	limit      time.Duration
 	clientID   string
@@ -87,7 +86,7 @@ func (s *script) wait(d time.Duration, steps ...func()) {
 			s.edit(snapshot)
 		}
 		s.state.Observe(snapshot)
-		s.view = s.state.Judge(offsetlog.Coverage{Partitions: []offsetlog.PartitionCoverage{s.log}, Skew: s.skew})
+		s.view = s.state.Judge(cluster.Coverage{Partitions: []cluster.PartitionCoverage{s.log}, Skew: s.skew})
 	}
 }
 

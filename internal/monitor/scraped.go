@@ -8,13 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/diagnose"
-	"github.com/foghorn/foghorn/internal/dialect"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/lag"
-	"github.com/foghorn/foghorn/internal/scraped"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // judgeScraped returns the view of a cluster that only Prometheus shows.
@@ -41,7 +40,7 @@ func (s *State) judgeScraped(now time.Time) *View {
 	v.addMetrics(m)
 
 	groups := s.scrapedGroups(v, m)
-	found, checks := diagnose.Scraped(v.Name, m)
+	found, checks := rules.Scraped(v.Name, m)
 	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return f.Group != "" && groups[f.Group] == nil })
 	for _, g := range groups {
 		found = append(found, g.JudgeScraped(now)...)
@@ -66,8 +65,8 @@ func (s *State) judgeScraped(now time.Time) *View {
 // javaClientID is how Java names a consumer that has not been given a name.
 var javaClientID = regexp.MustCompile(`^consumer-(.+)-\d+$`)
 
-func (s *State) scrapedGroups(v *View, m *scraped.Metrics) map[string]*diagnose.Group {
-	groups := make(map[string]*diagnose.Group)
+func (s *State) scrapedGroups(v *View, m *measure.Metrics) map[string]*rules.Group {
+	groups := make(map[string]*rules.Group)
 	for _, value := range m.Lag.Values {
 		t := v.Topic(value.Topic)
 		if t == nil || !s.cluster.watches(value.Group) {
@@ -75,7 +74,7 @@ func (s *State) scrapedGroups(v *View, m *scraped.Metrics) map[string]*diagnose.
 		}
 		g := groups[value.Group]
 		if g == nil {
-			g = &diagnose.Group{
+			g = &rules.Group{
 				Group:   &cluster.Group{Name: value.Group, Coordinator: cluster.Unknown, Problem: "Prometheus shows only its lag"},
 				Cluster: v.Name, Settings: s.cluster.settings(value.Group),
 			}
@@ -94,16 +93,16 @@ func (s *State) scrapedGroups(v *View, m *scraped.Metrics) map[string]*diagnose.
 	return groups
 }
 
-func longer(gap diagnose.PollGap, reported dialect.Value) diagnose.PollGap {
+func longer(gap rules.PollGap, reported measure.Value) rules.PollGap {
 	if d := time.Duration(min(reported.Value, 1e9) * float64(time.Second)); d > gap.Longest {
-		return diagnose.PollGap{ClientID: reported.Client, Longest: d}
+		return rules.PollGap{ClientID: reported.Client, Longest: d}
 	}
 	return gap
 }
 
 // pollGaps joins clients' own reports to their groups. A client id that two
 // groups share says nothing of either.
-func pollGaps(m *scraped.Metrics, s *cluster.Snapshot) map[string]diagnose.PollGap {
+func pollGaps(m *measure.Metrics, s *cluster.Snapshot) map[string]rules.PollGap {
 	if m == nil || len(m.PollGaps.Values) == 0 {
 		return nil
 	}
@@ -115,7 +114,7 @@ func pollGaps(m *scraped.Metrics, s *cluster.Snapshot) map[string]diagnose.PollG
 			}
 		}
 	}
-	gaps := make(map[string]diagnose.PollGap)
+	gaps := make(map[string]rules.PollGap)
 	for _, value := range m.PollGaps.Values {
 		if names := groupsOf[value.Client]; len(names) == 1 {
 			gaps[names[0]] = longer(gaps[names[0]], value)
@@ -125,23 +124,23 @@ func pollGaps(m *scraped.Metrics, s *cluster.Snapshot) map[string]diagnose.PollG
 }
 
 // addMetrics fills in what the brokers have not said of each topic.
-func (v *View) addMetrics(m *scraped.Metrics) {
+func (v *View) addMetrics(m *measure.Metrics) {
 	if v.Metrics = m; m == nil {
 		return
 	}
-	for measure, reading := range m.Topics {
+	for what, reading := range m.Topics {
 		for _, value := range reading.Values {
 			switch t := v.Topic(value.Topic); {
 			case t == nil:
-			case measure == dialect.BytesIn:
+			case what == measure.BytesIn:
 				t.BytesIn = cluster.Some(value.Value)
-			case measure == dialect.BytesOut:
+			case what == measure.BytesOut:
 				t.BytesOut = cluster.Some(value.Value)
-			case measure == dialect.RecordsIn && !t.In.Known:
+			case what == measure.RecordsIn && !t.In.Known:
 				t.In = cluster.Some(value.Value)
-			case measure == dialect.RetainedBytes && !t.Bytes.Known:
+			case what == measure.RetainedBytes && !t.Bytes.Known:
 				t.Bytes = cluster.Some(int64(value.Value))
-			case measure == dialect.Partitions && !t.Count.Known:
+			case what == measure.Partitions && !t.Count.Known:
 				t.Count = cluster.Some(int(value.Value))
 			}
 		}
@@ -153,7 +152,7 @@ func (v *View) addMetrics(m *scraped.Metrics) {
 	}
 }
 
-func metricsChecks(m *scraped.Metrics) (checks []finding.Check) {
+func metricsChecks(m *measure.Metrics) (checks []finding.Check) {
 	if m == nil {
 		return nil
 	}

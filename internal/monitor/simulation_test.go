@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/diagnose"
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 var (
@@ -289,7 +289,7 @@ func (g *simulated) watch() (o outcome) {
 		}
 		s.Groups = []cluster.Group{{Name: "g", Type: cluster.Classic, Protocol: "consumer", State: "Stable", Members: roster.Members, Offsets: slices.Clone(offsets)}}
 		state.Observe(s)
-		judged := state.judgeGroup(&s.Groups[0], state.groups["g"], &logRead, diagnose.PollGap{})
+		judged := state.judgeGroup(&s.Groups[0], state.groups["g"], &logRead, rules.PollGap{})
 		o.estimate = judged.Pace.Record.Best
 		for _, f := range state.groups["g"].findings {
 			o.named = o.named || f.Code == finding.LatentOverrun || f.Code == finding.NearPollLimit

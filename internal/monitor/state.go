@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/kafka"
-	"github.com/foghorn/foghorn/internal/lag"
-	"github.com/foghorn/foghorn/internal/pace"
-	"github.com/foghorn/foghorn/internal/scraped"
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/source/kafka"
 )
 
 // State is everything that changes as a cluster is watched. It does no I/O and
@@ -29,7 +29,7 @@ type State struct {
 	short      bool
 	newDates   bool // the book has some that the groups' lags lack
 
-	metrics *scraped.Metrics
+	metrics *measure.Metrics
 	view    *View
 
 	// What an earlier run knew of groups that have not been seen since.
@@ -38,12 +38,13 @@ type State struct {
 }
 
 type groupState struct {
-	tracker  *pace.Tracker
-	lag      lag.Group
-	findings []finding.Finding
-	saved    int64             // the tracker's Learned when its memory was last taken
-	restored []finding.Finding // open before a restart
-	listed   time.Time         // when a snapshot last had it, or the topic first spoke of it
+	tracker      *pace.Tracker
+	logPartition int32
+	lag          lag.Group
+	findings     []finding.Finding
+	saved        int64             // the tracker's Learned when its memory was last taken
+	restored     []finding.Finding // open before a restart
+	listed       time.Time         // when a snapshot last had it, or the topic first spoke of it
 }
 
 // A silence is a broker's run of failures.
@@ -81,6 +82,7 @@ func (s *State) Apply(e *cluster.Event) {
 		g = s.group(e.Group)
 	}
 	if g != nil {
+		g.logPartition = e.LogPartition
 		g.tracker.Apply(e)
 	}
 }
@@ -94,19 +96,19 @@ func (s *State) Recall(e *cluster.Event) {
 
 // WantsOlder reports whether a group in that partition of the offsets topic
 // has something to learn from its older records.
-func (s *State) WantsOlder(partition int32, partitions int) bool {
-	for name, g := range s.groups {
-		if g.tracker.WantsOlder() && cluster.LogPartition(name, partitions) == partition {
+func (s *State) WantsOlder(partition int32) bool {
+	for _, g := range s.groups {
+		if g.tracker.WantsOlder() && g.logPartition == partition {
 			return true
 		}
 	}
 	return false
 }
 
-// Restart takes word that a partition of the offsets topic will be read again.
-func (s *State) Restart(partition int32, partitions int) {
-	for name, g := range s.groups {
-		if cluster.LogPartition(name, partitions) == partition {
+// Reread takes word that a partition of the offsets topic will be read again.
+func (s *State) Reread(partition int32) {
+	for _, g := range s.groups {
+		if g.logPartition == partition {
 			g.tracker.Interrupt()
 		}
 	}
@@ -141,7 +143,7 @@ func (s *State) Observe(snapshot *cluster.Snapshot) {
 	}
 	for i := range snapshot.Groups {
 		if g := s.group(snapshot.Groups[i].Name); g != nil {
-			g.listed = snapshot.Time
+			g.listed, g.logPartition = snapshot.Time, snapshot.Groups[i].LogPartition
 		}
 	}
 	// The topic may speak of a new group before a snapshot has it, and a group
@@ -173,8 +175,8 @@ func (s *State) Observe(snapshot *cluster.Snapshot) {
 }
 
 // Answer takes the brokers' answers to the book's questions about the age of records.
-func (s *State) Answer(questions map[cluster.TopicPartition]time.Time, stamps []cluster.Stamp) {
-	s.book.Answer(questions, stamps)
+func (s *State) Answer(d *cluster.Dates) {
+	s.book.Answer(d)
 	s.newDates = true
 }
 
@@ -187,4 +189,25 @@ func (s *State) measure() {
 			g.lag = s.book.Measure(seen)
 		}
 	}
+}
+
+// Take takes the next observation. It returns a view if that ends a refresh.
+func (s *State) Take(o cluster.Observation) *View {
+	switch {
+	case o.Event != nil:
+		s.Apply(o.Event)
+	case o.Older != nil:
+		s.Recall(o.Older)
+	case o.Reread != nil:
+		s.Reread(*o.Reread)
+	case o.Snapshot != nil:
+		s.Observe(o.Snapshot)
+	case o.Dates != nil:
+		s.Answer(o.Dates)
+	case o.Coverage != nil:
+		return s.Judge(*o.Coverage)
+	case o.Outage != nil:
+		return s.Fail(o.Outage.Problem, o.Outage.Time)
+	}
+	return nil
 }

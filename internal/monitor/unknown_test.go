@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/finding"
+	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
 // wantUnchecked fails unless the view admits to something, and calls no group calm.

@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/diagnose"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/offsetlog"
-	"github.com/foghorn/foghorn/internal/scraped"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // A View is all that is known of a cluster at one instant. Nobody changes it
@@ -31,11 +30,11 @@ type View struct {
 	Brokers bool
 
 	Snapshot *cluster.Snapshot // nil until a refresh has succeeded
-	Metrics  *scraped.Metrics  // nil unless a Prometheus is named and has been asked
+	Metrics  *measure.Metrics  // nil unless a Prometheus is named and has been asked
 	Topics   []Topic           // by name
 	Groups   []Group           // by name
-	Disks    []diagnose.Disk
-	Log      offsetlog.Coverage
+	Disks    []rules.Disk
+	Log      cluster.Coverage
 
 	Findings []finding.Finding // worst first
 	Checks   []finding.Check
@@ -63,7 +62,7 @@ type Writer struct {
 
 // A Group is a group with its findings.
 type Group struct {
-	*diagnose.Group
+	*rules.Group
 	Findings []finding.Finding // worst first
 }
 

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // apply folds one recognised line into the story.
@@ -53,7 +54,7 @@ func (s *Story) apply(l *line) {
 		}
 	case returned:
 		// An application may log the error, and not the library's own line.
-		if l.client == cluster.Librdkafka && l.fields["by"] != "" && (m.out == nil || m.out.late != millis(l.fields["by"])) {
+		if l.client == client.Librdkafka && l.fields["by"] != "" && (m.out == nil || m.out.late != millis(l.fields["by"])) {
 			m.evict(l, id)
 			m.out.back = l.place
 		}
@@ -146,7 +147,7 @@ func (m *member) comeBack(at place) {
 	const plausible = 55 * time.Minute
 	if e := m.out; e != nil && !e.back.known() {
 		e.back = at
-		if away := at.since(e.place); e.overrun == 0 && (away < plausible || m.group.client != cluster.Librdkafka) {
+		if away := at.since(e.place); e.overrun == 0 && (away < plausible || m.group.client != client.Librdkafka) {
 			e.overrun = away + e.late
 		}
 	}
@@ -166,7 +167,7 @@ func (m *member) lose(l *line, id string) {
 			return
 		}
 	}
-	if m.dropped && (id == "" || id == m.id) && (g.client != cluster.Librdkafka || l.meaning != expired) {
+	if m.dropped && (id == "" || id == m.id) && (g.client != client.Librdkafka || l.meaning != expired) {
 		return
 	}
 	m.dropped, m.id, m.leaving = true, cmp.Or(id, m.id), place{}

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // judgeEvictions says what a group's evictions amount to. run may be nil.
@@ -51,7 +52,7 @@ func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Fin
 			cause = fmt.Sprintf("%s takes %s, and its poll limit is %s", words.Verb(b.Batch, "one record", "a batch"), words.Duration(b.Took), words.Duration(b.Limit))
 		}
 		f.Summary = fmt.Sprintf("%s is %sin an eviction loop: %s.", g.title(), hedge, cause)
-	case !last.back.known() && last.member.chatty && !last.time.IsZero() && away > max(3*cmp.Or(b.Limit, cluster.DefaultPollLimit), time.Minute) && !g.broker:
+	case !last.back.known() && last.member.chatty && !last.time.IsZero() && away > max(3*cmp.Or(b.Limit, client.DefaultPollLimit), time.Minute) && !g.broker:
 		f.Code, f.Severity, f.Confidence = finding.HandlerHung, finding.Critical, finding.Likely
 		f.Summary = fmt.Sprintf("%s has a handler that seems to hang: a member was evicted at %s, and has not come back.", g.title(), limit)
 		f.Evidence = append(f.Evidence, fmt.Sprintf("The log goes on for %s after that, and the member never rejoins.", words.Duration(away)))
@@ -147,7 +148,7 @@ func (g *group) stuckOnItsBatch(e *eviction) bool {
 // recurs reports whether the latest eviction came at its member's first chance.
 func (g *group) recurs(limit time.Duration) bool {
 	e := g.latest[len(g.latest)-1]
-	likely := cmp.Or(limit, cluster.DefaultPollLimit)
+	likely := cmp.Or(limit, client.DefaultPollLimit)
 	switch {
 	case !e.previous.known():
 		return false
@@ -161,7 +162,7 @@ func (g *group) recurs(limit time.Duration) bool {
 
 func (e *eviction) soonerThanDefault() bool {
 	gap := e.since(e.previous)
-	return gap > 0 && gap < cluster.DefaultPollLimit
+	return gap > 0 && gap < client.DefaultPollLimit
 }
 
 // finishedBatch is false for a member that is back at once, having broken off its batch.
@@ -173,8 +174,8 @@ func (e *eviction) finishedBatch(limit time.Duration) bool {
 func (g *group) budget(run *Running, stated finding.Budget) (b finding.Budget, source string) {
 	b = stated
 	b.Client, b.Static = cmp.Or(b.Client, g.client), g.static
-	if guess := (&cluster.Member{ClientID: g.latest[0].member.name}).Client(); stated.Client == "" && (b.Client == cluster.Java || g.broker) {
-		b.Client = cmp.Or(guess, cluster.Java) // only Java gives a broker its reason
+	if guess := (&cluster.Member{ClientID: g.latest[0].member.name}).Client(); stated.Client == "" && (b.Client == client.Java || g.broker) {
+		b.Client = cmp.Or(guess, client.Java) // only Java gives a broker its reason
 	}
 	switch shortest := g.shortestTenure(); {
 	case run != nil && run.Limit > 0:
@@ -186,14 +187,14 @@ func (g *group) budget(run *Running, stated finding.Budget) (b finding.Budget, s
 		source = "The log does not show the settings, so those in the file are taken."
 	case shortest == 0 && slices.ContainsFunc(g.latest, (*eviction).soonerThanDefault):
 		source = "The log does not show the settings. The evictions come too fast for the default limit."
-	case shortest == 0 || shortest >= cluster.DefaultPollLimit-time.Second && (g.evictions.count == 1 || shortest < cluster.DefaultPollLimit+15*time.Second):
-		b.Limit, source = cluster.DefaultPollLimit, "The log does not show the settings, so the defaults are assumed."
+	case shortest == 0 || shortest >= client.DefaultPollLimit-time.Second && (g.evictions.count == 1 || shortest < client.DefaultPollLimit+15*time.Second):
+		b.Limit, source = client.DefaultPollLimit, "The log does not show the settings, so the defaults are assumed."
 	// Only a steady rhythm shows the limit, and a broker's includes the rebalance.
 	case !g.broker && g.tenuresNear(shortest) > 1:
 		b.Limit, source = shortest.Truncate(time.Second), "The log does not show the settings. The limit is taken from the time between joining and eviction."
 	}
 	if b.Batch == 0 {
-		b.Batch, b.BatchAssumed = b.Client.DefaultBatch(), true
+		b.Batch, b.BatchAssumed = b.Client.Profile().DefaultBatch, true
 	}
 
 	var overruns []time.Duration

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // named returns one account of each group: the clients', unless the brokers' has more evictions or is alone.
@@ -148,9 +149,9 @@ func (g *group) sessionTimeout() *finding.Finding {
 		f.Summary = strings.Replace(f.Summary, "That is the session timeout, not the poll limit.", "That is the session timeout.", 1)
 		f.Consequence = "Work since its last commit is done again."
 		f.Steps = append(f.Steps, finding.Step{Text: "A static member that overruns its poll limit looks the same to a broker, and so does a slow KafkaJS handler. The client's own log would tell."})
-	case g.client == cluster.KafkaJS:
+	case g.client == client.KafkaJS:
 		f.Steps = slices.Insert(f.Steps, 0, finding.Step{Text: "KafkaJS sends no heartbeat while a handler runs. Call `heartbeat()` inside the handler, or raise `sessionTimeout` above its longest run."})
-	case g.client == cluster.Aiokafka:
+	case g.client == client.Aiokafka:
 		f.Steps = slices.Insert(f.Steps, 0, finding.Step{Text: "A handler that blocks the event loop stops aiokafka's heartbeats. Move that work to a thread, with `asyncio.to_thread`."})
 	}
 	return f
@@ -171,7 +172,7 @@ func (g *group) causeUnknown() *finding.Finding {
 	switch {
 	case g.broker:
 		tells = "The broker does not know the reason. The client's own log would tell."
-	case g.client == cluster.Aiokafka:
+	case g.client == client.Aiokafka:
 		tells = "aiokafka logs no reason for leaving. If it left `max_poll_interval_ms` after it took a batch, that was the poll limit."
 	case g.blamed:
 		f.Evidence = append(f.Evidence, falseBlame)

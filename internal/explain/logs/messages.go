@@ -3,7 +3,7 @@ package logs
 import (
 	"regexp"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/client"
 )
 
 // A meaning is what a line says has happened.
@@ -37,7 +37,7 @@ type message struct {
 	// scan looks for, and must be at least minFragment long.
 	fragment string
 	meaning  meaning
-	client   cluster.Client
+	client   client.Kind
 	broker   bool
 	// fields may name group, member, limit, by, topic, partition and offset.
 	// If it is set, it must match too.
@@ -62,13 +62,13 @@ var messages = []message{
 	{"Pending dynamic member", joined, "", true, re(`with id (?P<member>\S+) joins group (?P<group>\S+) in`)},
 
 	// kafka-python and aiokafka, which borrow Java's words.
-	{"Heartbeat poll expired", evicted, cluster.KafkaPython, false, nil},
-	{"consumer poll timeout has expired", evicted, cluster.KafkaPython, false, re(`configured max_poll_interval_ms`)},
-	{"Leaving consumer group", left, cluster.KafkaPython, false, re(`Leaving consumer group (?:\((?P<group>[^)]+)\)|(?P<group>\S+) \(member (?P<member>[^)]+)\))`)},
+	{"Heartbeat poll expired", evicted, client.KafkaPython, false, nil},
+	{"consumer poll timeout has expired", evicted, client.KafkaPython, false, re(`configured max_poll_interval_ms`)},
+	{"Leaving consumer group", left, client.KafkaPython, false, re(`Leaving consumer group (?:\((?P<group>[^)]+)\)|(?P<group>\S+) \(member (?P<member>[^)]+)\))`)},
 	{"(Re-)joining group", joining, "", false, re(`joining group (?P<group>[^\s("\\\[]+)`)},
-	{"Successfully joined group", joined, cluster.KafkaPython, false, re(`joined group (?P<group>\S+) (?:with generation \d|<Generation \d+ \(member_id: (?P<member>[^,]+))`)},
-	{"Joined group '", joined, cluster.Aiokafka, false, re(`group '(?P<group>[^']+)'.* member_id (?P<member>\S+)`)},
-	{"LeaveGroup request succeeded", left, cluster.Aiokafka, false, nil},
+	{"Successfully joined group", joined, client.KafkaPython, false, re(`joined group (?P<group>\S+) (?:with generation \d|<Generation \d+ \(member_id: (?P<member>[^,]+))`)},
+	{"Joined group '", joined, client.Aiokafka, false, re(`group '(?P<group>[^']+)'.* member_id (?P<member>\S+)`)},
+	{"LeaveGroup request succeeded", left, client.Aiokafka, false, nil},
 	{"Updating subscribed topics", started, "", false, nil},
 	{"Heartbeat session expired", unheard, "", false, nil},
 	{"UnknownMemberIdError", removed, "", false, nil},
@@ -76,26 +76,26 @@ var messages = []message{
 
 	// Java, and so Spring, Streams, Connect and Logstash.
 	{"worker poll timeout has expired", workerTimeout, "", false, nil},
-	{"consumer poll timeout has expired", evicted, cluster.Java, false, re(`Member (?P<member>\S+) sending LeaveGroup`)},
-	{"consumer poll timeout has expired", evicted, cluster.Java, false, nil},
-	{"exceeded approximately by", overran, cluster.Java, false, re(`by (?P<by>\d+) ms(?:\. Member (?P<member>\S+))?`)},
-	{"Successfully joined group", joined, cluster.Java, false, re(`with generation (?:.*memberId='(?P<member>[^']+)')?`)},
-	{"transitioned from JOINING to", joined, cluster.Java, false, re(`Member (?P<member>\S+) with`)},
-	{"(Re-)joining group", joining, cluster.Java, false, nil},
-	{"Setting offset for partition", resumed, cluster.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+) to the committed offset \D*?(?P<offset>\d+)`)},
-	{"Found no committed offset", resumed, cluster.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+)`)},
-	{"Subscribed to topic", started, cluster.Java, false, nil},
-	{"Subscribed to pattern", started, cluster.Java, false, nil},
-	{"Lost previously assigned", returned, cluster.Java, false, nil},
-	{"due to the consumer is being closed", closed, cluster.Java, false, nil},
-	{"due to the consumer unsubscribed", closed, cluster.Java, false, nil},
-	{"App info kafka.consumer for", closed, cluster.Java, false, nil},
-	{"session timed out without receiving", unheard, cluster.Java, false, nil},
-	{"encountered UNKNOWN_MEMBER_ID", removed, cluster.Java, false, nil},
-	{"group is already rebalancing", disturbed, cluster.Java, false, nil},
-	{"heartbeat failed since group is rebalancing", disturbed, cluster.Java, false, nil},
-	{"Error deserializing ", undecodable, cluster.Java, false, re(`for partition (?P<topic>\S+)-(?P<partition>\d+) at offset (?P<offset>\d+)`)},
-	{"ConsumerConfig values", dumpBegins, cluster.Java, false, nil},
+	{"consumer poll timeout has expired", evicted, client.Java, false, re(`Member (?P<member>\S+) sending LeaveGroup`)},
+	{"consumer poll timeout has expired", evicted, client.Java, false, nil},
+	{"exceeded approximately by", overran, client.Java, false, re(`by (?P<by>\d+) ms(?:\. Member (?P<member>\S+))?`)},
+	{"Successfully joined group", joined, client.Java, false, re(`with generation (?:.*memberId='(?P<member>[^']+)')?`)},
+	{"transitioned from JOINING to", joined, client.Java, false, re(`Member (?P<member>\S+) with`)},
+	{"(Re-)joining group", joining, client.Java, false, nil},
+	{"Setting offset for partition", resumed, client.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+) to the committed offset \D*?(?P<offset>\d+)`)},
+	{"Found no committed offset", resumed, client.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+)`)},
+	{"Subscribed to topic", started, client.Java, false, nil},
+	{"Subscribed to pattern", started, client.Java, false, nil},
+	{"Lost previously assigned", returned, client.Java, false, nil},
+	{"due to the consumer is being closed", closed, client.Java, false, nil},
+	{"due to the consumer unsubscribed", closed, client.Java, false, nil},
+	{"App info kafka.consumer for", closed, client.Java, false, nil},
+	{"session timed out without receiving", unheard, client.Java, false, nil},
+	{"encountered UNKNOWN_MEMBER_ID", removed, client.Java, false, nil},
+	{"group is already rebalancing", disturbed, client.Java, false, nil},
+	{"heartbeat failed since group is rebalancing", disturbed, client.Java, false, nil},
+	{"Error deserializing ", undecodable, client.Java, false, re(`for partition (?P<topic>\S+)-(?P<partition>\d+) at offset (?P<offset>\d+)`)},
+	{"ConsumerConfig values", dumpBegins, client.Java, false, nil},
 	{"Config values:", dumpEnds, "", false, nil},
 	{"max.poll.records = ", setting, "", false, nil},
 	{"max.poll.interval.ms = ", setting, "", false, nil},
@@ -103,16 +103,16 @@ var messages = []message{
 	{"client.id = ", setting, "", false, nil},
 
 	// librdkafka names no group. It checks twice a second, so "by" is not the overrun.
-	{"Application maximum poll interval", evicted, cluster.Librdkafka, false, re(`\((?P<limit>\d+)ms\) exceeded by (?P<by>\d+)ms.*leaving group`)},
-	{"Application maximum poll interval", returned, cluster.Librdkafka, false, re(`\((?P<limit>\d+)ms\) exceeded by (?P<by>\d+)ms`)},
-	{"(max.poll.interval.ms) exceeded", returned, cluster.Librdkafka, false, nil},
-	{"Consumer group session timed out", expired, cluster.Librdkafka, false, nil},
+	{"Application maximum poll interval", evicted, client.Librdkafka, false, re(`\((?P<limit>\d+)ms\) exceeded by (?P<by>\d+)ms.*leaving group`)},
+	{"Application maximum poll interval", returned, client.Librdkafka, false, re(`\((?P<limit>\d+)ms\) exceeded by (?P<by>\d+)ms`)},
+	{"(max.poll.interval.ms) exceeded", returned, client.Librdkafka, false, nil},
+	{"Consumer group session timed out", expired, client.Librdkafka, false, nil},
 
 	// KafkaJS has no poll limit: a slow handler keeps it from sending heartbeats.
-	{"Consumer has joined the group", joined, cluster.KafkaJS, false, nil},
-	{"is not aware of this member, re-joining", expired, cluster.KafkaJS, false, nil},
-	{"is rebalancing, re-joining", disturbed, cluster.KafkaJS, false, nil},
-	{"[Consumer] Stopped", closed, cluster.KafkaJS, false, nil},
+	{"Consumer has joined the group", joined, client.KafkaJS, false, nil},
+	{"is not aware of this member, re-joining", expired, client.KafkaJS, false, nil},
+	{"is rebalancing, re-joining", disturbed, client.KafkaJS, false, nil},
+	{"[Consumer] Stopped", closed, client.KafkaJS, false, nil},
 
 	// Several clients.
 	{"not part of an active group", commitFailed, "", false, nil},

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // Running is the settings that a Java consumer logged as it started.
 type Running struct {
 	Group       string
-	Client      cluster.Client
+	Client      client.Kind
 	Records     int
 	Limit       time.Duration
 	File, Where string
@@ -27,7 +28,7 @@ type Running struct {
 func (s *Story) applyDump(l *line, st *stream) {
 	switch l.meaning {
 	case dumpBegins:
-		st.dump = &Running{Client: cluster.Java, File: l.file.name, Where: l.String(), at: l.place}
+		st.dump = &Running{Client: client.Java, File: l.file.name, Where: l.String(), at: l.place}
 	case dumpEnds:
 		st.dump = nil
 	}
@@ -42,7 +43,7 @@ func (s *Story) applyDump(l *line, st *stream) {
 		case "max.poll.interval.ms":
 			run.Limit = millis(value)
 		case "client.id":
-			run.Client = cmp.Or((&cluster.Member{ClientID: value}).Client(), cluster.Java)
+			run.Client = cmp.Or((&cluster.Member{ClientID: value}).Client(), client.Java)
 		case "group.id":
 			// A restore consumer has no group. The latest start is the one in force.
 			if old := s.running[value]; value != "null" && len(value) <= maxName && (old == nil && s.room() || old != nil && run.at.after(old.at)) {

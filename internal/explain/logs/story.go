@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // Bounds on what is remembered. Past them, lines are counted and passed over.
@@ -61,7 +62,7 @@ type groupKey struct {
 
 type group struct {
 	groupKey
-	client  cluster.Client
+	client  client.Kind
 	static  bool
 	limit   time.Duration
 	members map[memberKey]*member
@@ -152,15 +153,15 @@ func (s *Story) room() bool {
 
 // memberOf finds whom a line is about. It returns nil past the bounds.
 func (s *Story) memberOf(l *line, from streamKey, st *stream) *member {
-	name, client := cmp.Or(l.fields["group"], capture(groupField, l.text)), capture(clientField, l.text)
+	name, kind := cmp.Or(l.fields["group"], capture(groupField, l.text)), capture(clientField, l.text)
 	if name == "null" || len(name) > maxName || len(l.fields["member"]) > maxName {
 		return nil // a consumer that assigns its own partitions
 	}
-	key, who := groupKey{name: name, broker: l.broker}, memberKey{from, client}
+	key, who := groupKey{name: name, broker: l.broker}, memberKey{from, kind}
 	switch {
 	case l.broker:
 		who = memberKey{client: memberSuffix.ReplaceAllString(l.fields["member"], "")}
-	case l.client == cluster.Librdkafka && (st.member == nil || st.member.group.client == cluster.Librdkafka):
+	case l.client == client.Librdkafka && (st.member == nil || st.member.group.client == client.Librdkafka):
 		who.client = capture(rdkafkaHandle, l.text)
 		if key.name, key.stream = "", cmp.Or(from.prefix, from.file.name); who.client == "" && st.member != nil {
 			return st.member
@@ -178,7 +179,7 @@ func (s *Story) memberOf(l *line, from streamKey, st *stream) *member {
 		g = &group{groupKey: key, members: make(map[memberKey]*member), partitions: make(map[cluster.TopicPartition]*partition)}
 		s.groups[key] = g
 		// Python names its group only after its first lines, which may have been an eviction.
-		if old := st.member; old != nil && old.group.name == "" && old.group.client != cluster.Librdkafka && !l.broker {
+		if old := st.member; old != nil && old.group.name == "" && old.group.client != client.Librdkafka && !l.broker {
 			delete(s.groups, old.group.groupKey)
 			old.group.groupKey, s.groups[key], g = key, old.group, old.group
 		}

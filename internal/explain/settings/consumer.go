@@ -5,19 +5,19 @@ import (
 	"math"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // A Consumer is one consumer's settings in force.
 type Consumer struct {
 	Name, Group, Profile string // Group is empty if no file names it
 	Source, Framework    string
-	Client               cluster.Client
+	Client               client.Kind
 	Records, Interval    Value
 	Rejected             bool // it will not start
-	Spelling             *finding.Spelling
+	Spelling             *client.Spelling
 }
 
 // A Value is a setting's number, and where that comes from. It is 0 if unknown or invalid, and Origin then says why.
@@ -31,7 +31,7 @@ func (c *Consumer) Limit() time.Duration { return time.Duration(c.Interval.Numbe
 
 // PerPoll returns how many records must be handled within the limit, or 0.
 func (c *Consumer) PerPoll() int {
-	if c.Client == cluster.Librdkafka || c.Client == cluster.KafkaStreams { // Streams breaks off to poll
+	if c.Client == client.Librdkafka || c.Client == client.Streams { // Streams breaks off to poll
 		return 1
 	}
 	return c.Records.Number
@@ -58,7 +58,7 @@ func (c *Consumer) Describe() finding.Consumer {
 	if c.Interval.Number > 0 {
 		limit = words.Duration(c.Limit())
 	}
-	if records += " (" + c.Records.Origin + ")"; c.Client == cluster.Librdkafka {
+	if records += " (" + c.Records.Origin + ")"; c.Client == client.Librdkafka {
 		records = "one record at a time"
 	}
 	out.Text = fmt.Sprintf("%s, %s: %s within %s (%s).", c.Title(), c.Framework, records, limit, c.Interval.Origin)

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // maxFaults bounds the report on a file that repeats a mistake without end.

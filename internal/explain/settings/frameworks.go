@@ -7,7 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/client"
 )
 
 // The two settings, as Kafka spells them.
@@ -19,7 +19,7 @@ const (
 // A framework is one program's rules for its consumer's settings.
 type framework struct {
 	title  string
-	client cluster.Client
+	client client.Kind
 	// signs matches a key that only this framework has, in dotted lower case.
 	signs *regexp.Regexp
 
@@ -47,18 +47,18 @@ const (
 
 var (
 	spring = &framework{
-		title: "Spring Boot", client: cluster.Spring, signs: regexp.MustCompile(`^spring\.`),
+		title: "Spring Boot", client: client.Spring, signs: regexp.MustCompile(`^spring\.`),
 		records:        []string{"spring.kafka.consumer.properties[" + recordsKey + "]", "spring.kafka.consumer.max-poll-records", "spring.kafka.properties[" + recordsKey + "]"},
 		interval:       []string{"spring.kafka.consumer.properties[" + intervalKey + "]", springTypedInterval, "spring.kafka.properties[" + intervalKey + "]"},
 		group:          []string{"spring.kafka.consumer.properties[group.id]", "spring.kafka.consumer.group-id"},
 		advisedRecords: "spring.kafka.consumer.max-poll-records",
 	}
 	connector = &framework{
-		title: "a Kafka Connect sink", client: cluster.Connect, signs: regexp.MustCompile(`^connector\.class$`),
+		title: "a Kafka Connect sink", client: client.Connect, signs: regexp.MustCompile(`^connector\.class$`),
 		records: prefixed(recordsKey, "consumer.override."), interval: prefixed(intervalKey, "consumer.override."), group: []string{"consumer.override.group.id"},
 	}
 	worker = &framework{
-		title: "a Kafka Connect worker", client: cluster.Connect, envPrefix: "CONNECT_",
+		title: "a Kafka Connect worker", client: client.Connect, envPrefix: "CONNECT_",
 		signs:   regexp.MustCompile(`^(connect\.)?((offset|config|status)\.storage\.|key\.converter$|plugin\.path$)|^connect\.(bootstrap\.servers|group\.id|consumer\.)`),
 		records: prefixed(recordsKey, "consumer."), interval: prefixed(intervalKey, "consumer."),
 	}
@@ -66,16 +66,16 @@ var (
 		title: "a broker", signs: regexp.MustCompile(`^(kafka\.(cfg\.)?)?(node\.id|broker\.id|process\.roles|log\.dirs|advertised\.listeners)$`),
 	}
 	streams = &framework{
-		title: "Kafka Streams", client: cluster.KafkaStreams, signs: regexp.MustCompile(`^application\.id$`),
+		title: "Kafka Streams", client: client.Streams, signs: regexp.MustCompile(`^application\.id$`),
 		records: prefixed(recordsKey, "main.consumer.", "consumer.", ""), interval: prefixed(intervalKey, "main.consumer.", "consumer.", ""), group: []string{"application.id"},
 	}
 	librdkafka = &framework{
-		title: "librdkafka", client: cluster.Librdkafka,
+		title: "librdkafka", client: client.Librdkafka,
 		signs:    regexp.MustCompile(`^(enable\.auto\.offset\.store|enable\.partition\.eof|metadata\.broker\.list|broker\.address\.family|queued\.m|sasl\.(mechanisms|username)|ssl\.ca\.location)`),
 		interval: []string{intervalKey}, group: []string{"group.id"},
 	}
 	java = &framework{
-		title: "the Java client", client: cluster.Java, signs: regexp.MustCompile(`^(group\.id|(key|value)\.deserializer|auto\.offset\.reset|enable\.auto\.commit|max\.pol\w*\..*)$`),
+		title: "the Java client", client: client.Java, signs: regexp.MustCompile(`^(group\.id|(key|value)\.deserializer|auto\.offset\.reset|enable\.auto\.commit|max\.pol\w*\..*)$`),
 		records: []string{recordsKey}, interval: []string{intervalKey}, group: []string{"group.id"},
 	}
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // Resolved is what the files say, taken together.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/foghorn/foghorn/internal/cluster"
-	"github.com/foghorn/foghorn/internal/finding"
-	"github.com/foghorn/foghorn/internal/words"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // A claim is an entry that sets a setting.
@@ -104,11 +104,11 @@ func (p *program) resolve(r *Resolved) {
 		return
 	}
 
-	c.Spelling = finding.Written(p.advised(recordsKey, records), p.advised(intervalKey, interval))
+	c.Spelling = client.Written(p.advised(recordsKey, records), p.advised(intervalKey, interval))
 	if p.rules != librdkafka {
-		c.Records = p.value(r, &c, records, c.Client.DefaultBatch())
+		c.Records = p.value(r, &c, records, c.Client.Profile().DefaultBatch)
 	}
-	c.Interval = p.value(r, &c, interval, int(cluster.DefaultPollLimit.Milliseconds()))
+	c.Interval = p.value(r, &c, interval, int(client.DefaultPollLimit.Milliseconds()))
 	p.checkFramework(r, &c, records, interval)
 	r.Consumers = append(r.Consumers, c)
 }

@@ -8,9 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/cluster"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/offsetlog"
 )
 
 // Shop returns a cluster named "shop" as of now. Its topic "orders" has two
@@ -21,7 +20,7 @@ func Shop(now time.Time, others ...string) *monitor.View {
 	const length, seconds, step = 5_000_000_000, 720, 5
 	start := now.Add(-seconds * time.Second)
 	state := monitor.NewState(monitor.Cluster{Name: "shop"})
-	log := offsetlog.Coverage{Records: 9, Total: 9, Partitions: []offsetlog.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}
+	log := cluster.Coverage{Records: 9, Total: 9, Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}
 	on := func(p int32) cluster.TopicPartition { return cluster.TopicPartition{Topic: "orders", Partition: p} }
 
 	var members []cluster.Member

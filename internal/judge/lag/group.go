@@ -1,0 +1,274 @@
+package lag
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/consumer/progress"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// group is what the book remembers of one group.
+type group struct {
+	last     Group
+	measured time.Time
+	topics   []reading // by name, like last.Topics
+	trend    trend
+	gaining  gaining
+}
+
+// A reading is a group's progress through one topic.
+type reading struct {
+	topic *topic // to notice that it has been made anew
+	read  curve
+	total int64
+}
+
+// Measure returns a group's lag in the last snapshot. Called again for the same
+// snapshot, it only brings in what Answer has added.
+func (b *Book) Measure(g *cluster.Group) Group {
+	if !g.Consumes() || g.Problem != "" {
+		return Group{}
+	}
+	state := b.groups[g.Name]
+	if state == nil {
+		state = &group{}
+		b.groups[g.Name] = state
+	}
+	now := b.snapshot.Time
+	isNew := !now.Equal(state.measured)
+	if !isNew && !state.last.undated() {
+		return state.last
+	}
+
+	result := Group{Topics: b.partitionsOf(g), MovedAt: state.last.MovedAt}
+	readings := make([]reading, len(result.Topics))
+	reads := make(map[string]bool)
+	settled := subscriptions(g, reads)
+	var moved int64
+	for i := range result.Topics {
+		t, r := &result.Topics[i], &readings[i]
+		r.topic = b.topics[t.Name]
+		var before *Topic
+		if j, ok := slices.BinarySearchFunc(state.last.Topics, t.Name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) }); ok && state.topics[j].topic == r.topic {
+			before, *r = &state.last.Topics[j], state.topics[j]
+		}
+		read := b.measureTopic(t, before)
+		if isNew && (t.Records.Known || len(r.read) > 0) { // before its first commit, nothing shows how fast it reads
+			r.total += read
+			r.read.add(now, r.total)
+		}
+		if read > 0 {
+			moved, result.MovedAt = moved+read, now
+		}
+		t.Left = read == 0 && !reads[t.Name] && (isNew && settled || before != nil && before.Left)
+		t.In, t.Out = b.Written(t.Name), r.read.rate()
+	}
+	result.Unread = g.Shed
+	b.total(&result)
+	if isNew {
+		state.trend.add(now, &result, moved)
+		state.gaining.add(now, result.Age)
+	}
+	result.Growth = state.trend.growth
+	// The last minute's rate says nothing of a group whose members have gone.
+	if stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0; !stopped {
+		result.CatchUp = catchUp(&result.Figures)
+	} else if result.Age.Value > UpToDate {
+		result.CatchUp.Outlook = Never
+	}
+	result.Expiry = b.expiry(&result, state.gaining.verdict)
+	state.last, state.topics, state.measured = result, readings, now
+	return result
+}
+
+// partitionsOf lists every partition of each topic that the group has committed
+// on or been assigned, with its commit, end and owner.
+func (b *Book) partitionsOf(g *cluster.Group) []Topic {
+	var topics []Topic
+	find := func(tp cluster.TopicPartition) *Partition {
+		i, ok := slices.BinarySearchFunc(topics, tp.Topic, func(t Topic, name string) int { return cmp.Compare(t.Name, name) })
+		if !ok {
+			seen := b.snapshot.Topic(tp.Topic)
+			if seen == nil {
+				return nil // deleted, or filtered out
+			}
+			t := Topic{Name: seen.Name, Partitions: make([]Partition, len(seen.Partitions))}
+			for n := range t.Partitions {
+				t.Partitions[n] = Partition{Number: int32(n), Owner: cluster.Unknown, Committed: cluster.Unknown}
+			}
+			topics = slices.Insert(topics, i, t)
+		}
+		t := &topics[i]
+		if n := int(tp.Partition); n >= 0 && n < len(t.Partitions) && t.Partitions[n].Number == tp.Partition {
+			return &t.Partitions[n]
+		}
+		return nil
+	}
+	for _, o := range g.Offsets {
+		p := find(o.TopicPartition)
+		if i := len(topics) - 1; p == nil && i >= 0 && topics[i].Name == o.Topic {
+			topics[i].Partitions = append(topics[i].Partitions, Partition{Number: o.Partition, State: Orphaned, Owner: cluster.Unknown, Committed: o.At, End: cluster.Unknown})
+		}
+		if p != nil {
+			p.Committed, p.Records = o.At, cluster.Unknown
+			if g.Type == cluster.Share {
+				p.Records = o.ShareLag
+			}
+			if o.Metadata != "" {
+				// Metadata that does not fit this commit says nothing.
+				said, _ := progress.Decode(o.Metadata, o.At, b.snapshot.Topic(o.Topic).ID)
+				p.Finished, p.Stuck = said.Finished(), said.Stuck
+			}
+		}
+	}
+	for i, m := range g.Members {
+		for _, tp := range m.Assigned {
+			if p := find(tp); p != nil {
+				p.Owner = int32(i)
+			}
+		}
+	}
+	return topics
+}
+
+// measureTopic fills in a topic's figures, and returns how far its commits have advanced.
+func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
+	seen, now := b.snapshot.Topic(t.Name), b.snapshot.Time
+	compacted := seen.Config != nil && seen.Config.Compacted
+	t.Transactional = b.topics[t.Name].transactional
+	t.Inflated = compacted || t.Transactional
+	var ages ages
+	for i := range t.Partitions {
+		p := &t.Partitions[i]
+		if p.State == Orphaned {
+			continue
+		}
+		log := &seen.Partitions[i]
+		p.measure(log, seen.Config == nil || seen.Config.Deletes)
+
+		var was Partition
+		if before != nil && i < len(before.Partitions) {
+			if was = before.Partitions[i]; was.Committed >= 0 {
+				read += max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
+			}
+		}
+		switch {
+		case !p.needsDate():
+		case was.dated && was.Committed == p.Committed && was.Lost == p.Lost && p.State == Measured:
+			p.Since, p.dated = was.Since, true
+		default:
+			p.Since, p.dated = b.written(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, max(p.Committed, log.Start, 0))
+		}
+		p.Sure = p.Since
+		p.lone = p.Records == 1 && p.Stuck == nil && now.Sub(p.Since) >= loneAfter && !p.Since.IsZero() || p.Records > 1 && was.lone && was.Committed == p.Committed
+		if p.lone {
+			if p.Sure = was.Sure; was.Records < 2 || p.Records < 2 {
+				p.Sure, _ = b.topics[t.Name].partitions[i].ends.when(p.Committed + 1)
+			}
+		}
+
+		switch p.State {
+		case Measured:
+			t.Records = cluster.Some(t.Records.Value + p.Records)
+			t.Lost += p.Lost
+			ages.add(p.Age(now), p.Backlogged(), p.Records > 0)
+		case Uncommitted:
+			t.Uncommitted += p.Records
+		default:
+			t.Unread++
+		}
+	}
+	t.Age = ages.oldest()
+	return read
+}
+
+// measure sets a partition's commit against its log. Records holds the broker's
+// own count on entry, or Unknown.
+func (p *Partition) measure(log *cluster.Partition, deletes bool) {
+	p.End = log.End
+	start := max(log.Start, 0)
+	switch {
+	case log.End < 0:
+		p.State, p.Records = Unreadable, 0
+	case p.Committed < 0:
+		p.State, p.Records = Uncommitted, max(log.End-start, 0)
+	default:
+		if p.Records < 0 {
+			p.Records = max(log.End-max(p.Committed+p.Finished, start), 0)
+		}
+		// Compaction moves the start too, but keeps what matters.
+		if deletes {
+			p.Lost = max(start-p.Committed, 0)
+		}
+		// The commit may stop one short, at the marker before the transaction.
+		p.Blocked = 0 <= log.Stable && log.Stable < log.End && log.Stable-1 <= p.Committed && p.Committed <= log.Stable
+	}
+}
+
+// ages finds the oldest of some ages, which is unknown if a real backlog's is.
+type ages struct {
+	most                  time.Duration
+	any, missing, doubted bool
+}
+
+func (a *ages) add(age cluster.Maybe[time.Duration], backlogged, waiting bool) {
+	a.any = true
+	a.most = max(a.most, age.Value)
+	a.missing = a.missing || !age.Known && backlogged
+	a.doubted = a.doubted || !age.Known && waiting
+}
+
+func (a *ages) oldest() cluster.Maybe[time.Duration] {
+	if !a.any || a.missing || a.doubted && a.most == 0 {
+		return cluster.Maybe[time.Duration]{}
+	}
+	return cluster.Some(a.most)
+}
+
+// subscriptions notes the topics that the group's members read. It reports
+// whether that is settled, so that they have moved on from any other.
+func subscriptions(g *cluster.Group, reads map[string]bool) (settled bool) {
+	for i := range g.Members {
+		m := &g.Members[i]
+		settled = settled || len(m.Assigned) > 0
+		for _, topic := range m.Topics {
+			reads[topic] = true
+		}
+		for j, tp := range m.Assigned {
+			if j == 0 || tp.Topic != m.Assigned[j-1].Topic {
+				reads[tp.Topic] = true
+			}
+		}
+	}
+	return settled && !g.Rebalancing()
+}
+
+// total sums the topics that the group still reads.
+func (b *Book) total(g *Group) {
+	var ages ages
+	first := true
+	add := func(sum *cluster.Maybe[float64], rate cluster.Maybe[float64]) {
+		*sum = cluster.Maybe[float64]{Value: sum.Value + rate.Value, Known: rate.Known && (first || sum.Known)}
+	}
+	for i := range g.Topics {
+		t := &g.Topics[i]
+		if t.Left {
+			continue
+		}
+		if t.Records.Known {
+			g.Records = cluster.Some(g.Records.Value + t.Records.Value)
+			ages.add(t.Age, t.Backlogged(), t.Records.Value > 0)
+		}
+		g.Uncommitted += t.Uncommitted
+		g.Lost += t.Lost
+		g.Unread += t.Unread
+		g.Inflated = g.Inflated || t.Inflated
+		add(&g.In, t.In)
+		add(&g.Out, t.Out)
+		add(&g.UsualIn, b.topics[t.Name].written.average(longWindow))
+		first = false
+	}
+	g.Age = ages.oldest()
+}

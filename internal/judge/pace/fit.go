@@ -1,0 +1,287 @@
+package pace
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/client"
+)
+
+// A Range is an estimate of the mean time per record. With Low and Best zero
+// it says only "at most High"; all zero, it says nothing.
+type Range struct {
+	Low, Best, High time.Duration
+	// Floor is a much surer bound than Low. An alarm needs it, since thousands
+	// of groups are each tested again and again.
+	Floor time.Duration
+}
+
+// A gap never gives a record's time outright, since it may include waiting.
+// It gives bounds: at least the time since all its records were seen in the
+// log, at most the time since the first could have come. The extremes of those
+// bounds follow the quickest and slowest records, but a batch depends on the
+// mean. So the mean is fitted by maximum likelihood, with record times taken as
+// log-normal, and its range is the set of means that fit nearly as well.
+const (
+	confidence = 3.0  // loss of log-likelihood that the range allows
+	certainty  = 8.0  // and that its floor allows
+	outliers   = 0.03 // share of gaps that a stall or a seek spoils
+	noise      = 0.01 // seconds of network and scheduling in any one time
+	timerNoise = 0.08 // seconds by which garbage collection or a busy machine delays a timer
+	minSupport = 3    // gaps that must show real work before there is a lower bound
+)
+
+// spreads are the coefficients of variation, squared, that are tried.
+var spreads = [...]float64{0.002, 0.06, 0.4, 1.7}
+
+// A model reads gaps in the light of the way that the group commits.
+type model struct {
+	timer     bool
+	period    float64 // set if a late commit means a batch in progress
+	repeats   bool
+	jitter    float64 // lateness that means nothing
+	falseLate float64 // share of commits that are later than that for no reason
+}
+
+func (ev *evidence) model(kind client.Kind) model {
+	m := model{timer: ev.style.Kind == OnTimer || ev.style.Kind == "", repeats: ev.repeats(), jitter: timerNoise, falseLate: 0.03}
+	// These commit inside poll, so a commit that falls due waits for the batch.
+	if kind == client.Java || kind == client.Spring || kind == client.KafkaPython {
+		m.period = ev.style.Period.Seconds()
+	}
+	if m.period > 0 && len(ev.idle) > 0 {
+		late := make([]float32, len(ev.idle))
+		for i, length := range ev.idle {
+			late[i] = float32(math.Abs(float64(length) - m.period))
+		}
+		m.jitter = max(m.jitter, 2*float64(quantile(late, 0.85)))
+		beyond := slices.DeleteFunc(late, func(l float32) bool { return float64(l) <= m.jitter })
+		m.falseLate = max(m.falseLate, float64(len(beyond))/float64(len(ev.idle)))
+	}
+	return m
+}
+
+// work returns bounds on the time spent on a gap's records.
+func (m model) work(g *Gap) (least, most float64) {
+	length, n := float64(g.Length), float64(g.Records)
+	switch {
+	case g.Blur > 0:
+		if g.is(leftover) && !g.is(opens) {
+			least = max(length-float64(g.Blur), 0)
+		}
+		return least, length + max(float64(g.Blur), autoCommit.Seconds())
+	case g.is(opens):
+		return 0, length
+	case g.is(leftover) && m.timer: // a background timer may cut a record in two
+		return length * n / (n + 1), length * (n + 1) / n
+	case g.is(leftover):
+		return length, length
+	case m.timer:
+		return 0, length
+	case float64(g.AllBy) >= length:
+		return length, length
+	case g.AllAfter == 0:
+		return float64(g.AllBy), length
+	}
+	// The gap's length is a tighter bound, but one that is short just when the
+	// work is. Only bounds that fall at random leave the fit unbiased.
+	return float64(g.AllBy), float64(max(g.AllAfter, g.AllBy))
+}
+
+// lateness returns how long a timer's commit waited for a batch to end, and
+// whether the gap shows that at all.
+func (m model) lateness(g *Gap) (float64, bool) {
+	late := float64(g.Length) - m.period
+	if m.period == 0 || g.Blur > 0 || g.is(opens|leftover) || late < -m.jitter-0.1 {
+		return 0, false
+	}
+	// Without repeats, a commit is also late when it has nothing to say.
+	return max(late, 0), m.repeats || late <= m.jitter || float64(g.FirstBy) >= late
+}
+
+// A term is one gap's evidence, made ready for the inner loop.
+type term struct {
+	records     float64
+	least, most float64 // logarithms, per record
+	stray       float64 // its likelihood as an outlier
+
+	timed    bool
+	late     float64 // logarithm; -Inf if on time
+	lateness float64
+}
+
+func (m model) term(g *Gap) term {
+	n := float64(g.Records)
+	least, most := m.work(g)
+	t := term{records: n, least: math.Log(max(least*0.98-noise, 0) / n), most: math.Log((most*1.02 + noise) / n)}
+	t.stray = outliers * min((t.most-t.least)/12, 0.5)
+	if late, ok := m.lateness(g); ok {
+		t.timed, t.late = true, math.Inf(-1)
+		if late > m.jitter {
+			t.late, t.lateness = math.Log(late-m.jitter/2), late
+		}
+	}
+	return t
+}
+
+// fit returns the range of mean times per record that explains the gaps.
+func (m model) fit(gaps []Gap) Range {
+	if len(gaps) == 0 {
+		return Range{}
+	}
+	var lengths, records float64
+	for i := range gaps {
+		lengths, records = lengths+float64(gaps[i].Length+gaps[i].Blur), records+float64(gaps[i].Records)
+	}
+	// Gaps from before Foghorn watched have no bounds but their length.
+	if watched := slices.DeleteFunc(slices.Clone(gaps), func(g Gap) bool { return g.is(blind) }); len(watched) >= 8 && !m.timer {
+		gaps = watched
+	}
+	terms := make([]term, len(gaps))
+	ceilings := make([]float32, len(gaps))
+	for i := range gaps {
+		terms[i] = m.term(&gaps[i])
+		ceilings[i] = float32(terms[i].most)
+	}
+	top := min(float64(quantile(ceilings, 0.5)), math.Log(lengths/records+noise)) + 1.5
+
+	// A coarse pass finds the peak, and a fine one its edges.
+	const coarse, fine, steps = 0.4, 0.04, 24
+	var means []float64
+	for i := range steps {
+		means = append(means, top-coarse*float64(i))
+	}
+	scores := m.score(terms, means)
+	peak := means[slices.Index(scores, slices.Max(scores))]
+	for i := range steps {
+		means = append(means, peak+fine*(float64(i)-steps/2+0.5))
+	}
+	scores = append(scores, m.score(terms, means[steps:])...)
+
+	best := slices.Max(scores)
+	floor, low, high := math.Inf(1), math.Inf(1), math.Inf(-1)
+	var sum, weights float64
+	for i, mean := range means {
+		if scores[i] >= best-confidence {
+			low, high = min(low, mean), max(high, mean)
+		}
+		if scores[i] >= best-certainty {
+			floor = min(floor, mean)
+		}
+		if i >= steps {
+			weight := math.Exp(scores[i] - best)
+			sum, weights = sum+weight*mean, weights+weight
+		}
+	}
+	// An edge is known only to within a step, and no record took longer than all the time there was.
+	edge := func(mean, direction float64) time.Duration {
+		step := fine
+		if math.Abs(mean-peak) > fine*(steps/2-1) {
+			step = coarse
+		}
+		return seconds(min(math.Exp(mean+direction*step/2), 1.05*lengths/records))
+	}
+	r := Range{High: edge(high, 1)}
+	if low > means[steps-1] && m.support(terms, low) >= minSupport {
+		r.Low, r.Best, r.Floor = edge(low, -1), edge(min(max(sum/weights, low), high), 0), edge(floor, -1)
+	}
+	return r
+}
+
+// support counts the gaps that show work of about the given mean.
+func (m model) support(terms []term, mean float64) (n int) {
+	quarter, measurable := mean-math.Log(4), math.Exp(mean) > m.jitter
+	for _, t := range terms {
+		if t.least > quarter || measurable && t.timed && t.late > quarter {
+			n++
+		}
+	}
+	return n
+}
+
+// score returns the log-likelihood of each mean, at the spread that suits it best.
+func (m model) score(terms []term, means []float64) []float64 {
+	best := make([]float64, len(means))
+	sums, products, times := make([]float64, len(means)), make([]float64, len(means)), make([]float64, len(means))
+	for i, mean := range means {
+		best[i], times[i] = math.Inf(-1), math.Exp(mean)
+	}
+	for _, spread := range spreads {
+		one := shapeOf(spread, 1)
+		for i := range means {
+			sums[i], products[i] = 0, 1
+		}
+		for k := range terms {
+			t := &terms[k]
+			all := one
+			if t.records > 1 {
+				all = shapeOf(spread, t.records)
+			}
+			for i, mean := range means {
+				p := all.below(t.most-mean) - all.below(t.least-mean) + t.stray
+				if t.timed {
+					p *= m.timing(t, one, all, mean, times[i])
+				}
+				// Multiplying is much cheaper than a logarithm for each.
+				if products[i] *= p; products[i] < 1e-200 {
+					sums[i], products[i] = sums[i]+math.Log(products[i]), 1
+				}
+			}
+		}
+		for i := range means {
+			best[i] = max(best[i], sums[i]+math.Log(products[i]))
+		}
+	}
+	return best
+}
+
+// timing is the likelihood of a timer's lateness. The timer falls due at a
+// random moment: the chance that it finds a batch running is the share of the
+// time that the member is busy, and it then waits for the rest of that batch.
+func (m model) timing(t *term, one, all shape, mean, perRecord float64) float64 {
+	if t.lateness == 0 {
+		busy := t.records * max(perRecord-m.jitter, 0) / (m.period + perRecord)
+		return max(1-busy, 0.1)
+	}
+	density := 1 - one.below(t.late-mean)
+	if t.records > 1 {
+		// The busier the member, the likelier that the batch held several records.
+		several := min(0.1+t.records*perRecord/m.period/2, 0.6)
+		density = (1-several)*density + several*(1-all.below(t.late-math.Log(t.records)-mean))/min(t.records, 3)
+	}
+	return density*min(t.records/(m.period+perRecord), 1/perRecord) + m.falseLate/(6*t.lateness)
+}
+
+// A shape is the log-normal distribution of the mean of some records' times,
+// relative to the true mean.
+type shape struct{ shift, scale float64 }
+
+func shapeOf(spread, records float64) shape {
+	const drift = 0.05 * 0.05 // no handler is steadier than this from one minute to the next
+	variance := math.Log1p(spread/records) + drift
+	return shape{shift: variance / 2, scale: 1 / math.Sqrt(variance)}
+}
+
+// below returns the chance of a value under x, a logarithm.
+func (s shape) below(x float64) float64 {
+	z := ((x+s.shift)*s.scale + normalReach) * normalSteps
+	if z <= 0 {
+		return 0
+	}
+	if z >= float64(len(normal)-1) {
+		return 1
+	}
+	i := int(z)
+	return normal[i] + (z-float64(i))*(normal[i+1]-normal[i])
+}
+
+const normalReach, normalSteps = 5, 16
+
+// normal tabulates the standard normal distribution.
+var normal = func() (table [2*normalReach*normalSteps + 1]float64) {
+	for i := range table {
+		table[i] = math.Erfc(-(float64(i)/normalSteps-normalReach)/math.Sqrt2) / 2
+	}
+	return table
+}()

@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/measure"
+)
+
+// An Observation is one thing that a source has seen. One of its fields is set.
+// Every verdict follows from a Setup and the observations after it, in order,
+// so a file of them can stand in for the cluster.
+type Observation struct {
+	Snapshot *Snapshot        `json:"snapshot,omitempty"`
+	Dates    *Dates           `json:"dates,omitempty"`
+	Metrics  *measure.Metrics `json:"metrics,omitempty"`
+
+	// Event is a group's next recent event. Older is one from before those,
+	// which are read later.
+	Event *Event `json:"event,omitempty"`
+	Older *Event `json:"older,omitempty"`
+	// Reread is a partition of OffsetsTopic whose events will come again, from further back.
+	Reread *int32 `json:"reread,omitempty"`
+
+	// A refresh ends with one of these two.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	Outage   *Outage   `json:"outage,omitempty"`
+}
+
+// Dates are one round of questions about when records were written.
+type Dates struct {
+	Asked  []TopicPartition `json:"asked,omitempty"`
+	Stamps []Stamp          `json:"stamps,omitempty"` // the answers that came
+}
+
+// An Outage is a refresh that reached no broker.
+type Outage struct {
+	Time    time.Time `json:"time"`
+	Problem string    `json:"problem"`
+}
+
+// A Setup is the part of the configuration that bears on verdicts.
+type Setup struct {
+	Name     string        `json:"name"`
+	Interval time.Duration `json:"interval"`
+	// Brokers says that brokers are named. Without them there are only Metrics.
+	Brokers        bool                     `json:"brokers,omitzero"`
+	TopicsFiltered bool                     `json:"topics_filtered,omitzero"`
+	Groups         map[string]GroupSettings `json:"groups,omitempty"`
+}

@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/foghorn/foghorn/consumer/progress"
+
+	"github.com/foghorn/foghorn/internal/model/client"
+)
+
+// A ClassicMember is a member as both DescribeGroups and OffsetsTopic give it,
+// with its subscription and assignment still in the consumer protocol's bytes.
+type ClassicMember struct {
+	ID, ClientID, Host       string
+	InstanceID               *string
+	Subscription, Assignment []byte
+	RebalanceMillis          int32
+	SessionMillis            int32
+}
+
+// Decode returns the member. Bytes of other protocols, and bytes that do not
+// parse, leave it without topics.
+func (c ClassicMember) Decode(protocol, assignor string) Member {
+	m := Member{
+		ID: c.ID, ClientID: c.ClientID, Host: Host(c.Host),
+		Traits:           client.Traits{Assignor: assignor},
+		RebalanceTimeout: time.Duration(max(c.RebalanceMillis, 0)) * time.Millisecond,
+		SessionTimeout:   time.Duration(max(c.SessionMillis, 0)) * time.Millisecond,
+	}
+	if c.InstanceID != nil {
+		m.InstanceID = *c.InstanceID
+	}
+	if protocol != "consumer" {
+		return m
+	}
+	var subscription kmsg.ConsumerMemberMetadata
+	if subscription.ReadFrom(c.Subscription) == nil {
+		m.Topics = subscription.Topics
+		m.Traits.UserDataSize, m.Traits.Marked = len(subscription.UserData), progress.Marked(subscription.UserData)
+		m.Traits.UserData = field(subscription.UserData == nil, len(subscription.UserData))
+		if subscription.Version >= 3 {
+			m.Traits.Rack = StringField(subscription.Rack)
+		}
+	}
+	var assignment kmsg.ConsumerMemberAssignment
+	if assignment.ReadFrom(c.Assignment) == nil {
+		for _, topic := range assignment.Topics {
+			m.Assigned = AppendPartitions(m.Assigned, topic.Topic, topic.Partitions)
+		}
+		slices.SortFunc(m.Assigned, TopicPartition.Compare)
+	}
+	return m
+}
+
+// AppendPartitions appends the numbered partitions of one topic.
+func AppendPartitions(to []TopicPartition, topic string, numbers []int32) []TopicPartition {
+	for _, n := range numbers {
+		to = append(to, TopicPartition{topic, n})
+	}
+	return to
+}
+
+// Host drops the slash that Java puts before an address.
+func Host(address string) string { return strings.TrimPrefix(address, "/") }
+
+// StringField says how a nullable string was filled.
+func StringField(s *string) client.Field {
+	if s == nil {
+		return client.Null
+	}
+	return field(false, len(*s))
+}
+
+func field(null bool, size int) client.Field {
+	switch {
+	case null:
+		return client.Null
+	case size == 0:
+		return client.Empty
+	}
+	return client.Filled
+}

@@ -1,0 +1,230 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/store/state"
+)
+
+// A rig is a sender in virtual time, with a receiver that notes what it gets.
+type rig struct {
+	*Sender
+	t    *testing.T
+	stop func()
+
+	mu   sync.Mutex
+	open []finding.Finding
+	down bool
+	got  []string
+}
+
+func inRig(t *testing.T, kind Kind, test func(r *rig, restart func())) {
+	synctest.Test(t, func(t *testing.T) {
+		file, err := state.Open(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		r := &rig{t: t, stop: func() {}}
+		restart := func() {
+			r.stop()
+			r.Sender = &Sender{Views: r.views, State: file, Log: slog.New(slog.DiscardHandler), Link: func(*finding.Finding) string { return "" }}
+			r.Register(prometheus.NewRegistry())
+			ctx, cancel := context.WithCancel(t.Context())
+			var running sync.WaitGroup
+			running.Go(func() { r.run(ctx, &Receiver{Name: "r", Kind: kind}, r.receive) })
+			r.stop = func() { cancel(); running.Wait() }
+		}
+		restart()
+		defer func() { r.stop() }()
+		test(r, restart)
+	})
+}
+
+func (r *rig) views() []*monitor.View {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return []*monitor.View{{Findings: r.open}}
+}
+
+func (r *rig) receive(_ context.Context, alerts []Alert) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.down {
+		return errors.New("down")
+	}
+	for _, a := range alerts {
+		r.got = append(r.got, map[bool]string{true: "+", false: "-"}[a.firing()]+a.Group)
+	}
+	return nil
+}
+
+// during has these groups' findings open for a while. A group is named after its severity's initial.
+func (r *rig) during(d time.Duration, groups ...string) {
+	r.mu.Lock()
+	r.open = nil
+	for _, g := range groups {
+		severity := map[byte]finding.Severity{'c': finding.Critical, 'w': finding.Warning, 'n': finding.Notice}[g[0]]
+		r.open = append(r.open, finding.Finding{Code: finding.Evicted, Severity: severity, Group: g})
+	}
+	r.mu.Unlock()
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (r *rig) outage(down bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.down = down
+}
+
+func (r *rig) want(want string) {
+	r.t.Helper()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if got := strings.Join(r.got, " "); got != want {
+		r.t.Errorf("the receiver got %q, want %q", got, want)
+	}
+	r.got = nil
+}
+
+func TestEachFindingIsToldOnceAndClearedOnce(t *testing.T) {
+	inRig(t, Slack, func(r *rig, _ func()) {
+		r.during(10*time.Second, "c", "w", "w-brief", "n")
+		r.want("+c")
+		r.during(time.Hour, "c", "w", "n")
+		r.want("+w")
+		r.during(time.Hour)
+		r.want("-c -w")
+	})
+}
+
+func TestAFlappingFindingFallsQuiet(t *testing.T) {
+	inRig(t, Slack, func(r *rig, _ func()) {
+		for range 30 {
+			r.during(time.Minute, "c")
+			r.during(30 * time.Second)
+		}
+		r.want("+c")
+		for range 30 {
+			r.during(time.Minute, "c")
+			r.during(3 * time.Minute)
+		}
+		r.want("-c +c -c +c")
+		r.during(10 * time.Minute)
+		r.want("-c")
+	})
+}
+
+func TestAnOutageLosesNothingAndCausesNoStorm(t *testing.T) {
+	inRig(t, Webhook, func(r *rig, _ func()) {
+		r.during(time.Minute, "c1")
+		r.want("+c1")
+		r.outage(true)
+		r.during(10*time.Minute, "c2", "c3")
+		r.during(50*time.Minute, "c3")
+		if failures := testutil.ToFloat64(r.failures); failures < 10 || failures > 70 || testutil.ToFloat64(r.waiting) != 3 {
+			t.Errorf("%v failures in an hour, with %v waiting", failures, testutil.ToFloat64(r.waiting))
+		}
+		r.outage(false)
+		r.during(2*time.Minute, "c3")
+		r.want("-c1 +c2 -c2 +c3")
+	})
+}
+
+func TestAFloodIsSentInParts(t *testing.T) {
+	for kind, most := range map[Kind]int{Slack: 25, Webhook: 500} {
+		inRig(t, kind, func(r *rig, _ func()) {
+			var groups []string
+			for i := range 600 {
+				groups = append(groups, fmt.Sprintf("c%03d", i))
+			}
+			r.during(tick, groups...)
+			r.want("+" + strings.Join(groups[:most], " +"))
+			if waiting := testutil.ToFloat64(r.waiting); int(waiting) != len(groups)-most {
+				t.Errorf("%s: %v are said to wait", kind, waiting)
+			}
+			r.during(time.Minute, groups...)
+			r.want("+" + strings.Join(groups[most:], " +"))
+		})
+	}
+}
+
+func TestARestartRepeatsNothing(t *testing.T) {
+	inRig(t, Slack, func(r *rig, restart func()) {
+		r.during(time.Minute, "c1", "c2")
+		r.want("+c1 +c2")
+		restart()
+		r.during(2 * time.Minute) // the monitor is still reading history
+		r.during(10*time.Minute, "c1", "c3")
+		r.want("+c3 -c2")
+	})
+}
+
+func TestAlertmanagersLeaseIsRenewed(t *testing.T) {
+	inRig(t, Alertmanager, func(r *rig, _ func()) {
+		r.during(150*time.Second, "c")
+		r.want("+c +c +c")
+	})
+}
+
+func TestMessages(t *testing.T) {
+	var path, body, token string
+	status := http.StatusOK
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		raw, _ := io.ReadAll(r.Body)
+		path, body, token = r.URL.Path, string(raw), r.Header.Get("Authorization")
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(status)
+	}))
+	a := Test("https://foghorn.example.com/group?name=g", time.Now())
+	a.Group, a.Summary, a.Steps[0].Paste = "g", "Group `<!channel>` loops.", "max.poll.records=210"
+	receiver := func(kind Kind) *Receiver {
+		return &Receiver{Kind: kind, URL: server.URL + "/hunter2", Headers: map[string]string{"Authorization": "Bearer t"}}
+	}
+	for kind, wants := range map[Kind][]string{
+		Alertmanager: {"/hunter2/api/v2/alerts", `"group":"g"`, `"generatorURL":"https://foghorn`},
+		Slack:        {`\u0026lt;!channel\u0026gt;`, "|Open in Foghorn"},
+		Webhook:      {`"status":"open"`, `"link":"https://foghorn`},
+	} {
+		err := receiver(kind).Send(t.Context(), []Alert{a})
+		for _, want := range append(wants, "max.poll.records=210", "Bearer t") {
+			if err != nil || !strings.Contains(path+body+token, want) {
+				t.Errorf("%s: %v, and no %s in %s %s", kind, err, want, path, body)
+			}
+		}
+	}
+	if err := receiver(Slack).Send(t.Context(), slices.Repeat([]Alert{a}, 50)); err != nil || strings.Count(body, "loops.") != 50 {
+		t.Errorf("Slack is told of %d alerts of 50: %v", strings.Count(body, "loops."), err)
+	}
+	for code, want := range map[int]string{302: "redirects to", 403: "login or token", 404: "Check the address", 503: "down or busy"} {
+		status = code
+		expectFailure(t, receiver(Slack), want)
+	}
+	server.Close()
+	expectFailure(t, receiver(Slack), "cannot be reached")
+}
+
+func expectFailure(t *testing.T, r *Receiver, want string) {
+	t.Helper()
+	if err := r.Send(t.Context(), nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}

@@ -1,0 +1,126 @@
+package alert
+
+import (
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+)
+
+const (
+	// openAfter lets a warning that is about to become something worse, or to
+	// vanish, do so before anyone is told. A critical finding does not wait.
+	openAfter = 30 * time.Second
+
+	// A finding must stay away for clearAfter. Each time that it comes back
+	// within flapWindow of being called clear, that time doubles.
+	clearAfter, longestClear = time.Minute, 32 * time.Minute
+	flapWindow               = 30 * time.Minute
+
+	keepUntold = 24 * time.Hour // news that a receiver has not taken by then is dropped
+)
+
+// A ledger is what one receiver should know, and what it has been told.
+// Delivery works off the difference, so an outage loses nothing and queues
+// nothing: however long it lasts, each finding has one entry.
+type ledger map[entryKey]*entry
+
+type entryKey struct {
+	finding.Key
+	severity finding.Severity
+}
+
+type entry struct {
+	Alert
+	first, last time.Time // when it was seen
+	patience    time.Duration
+	restored    bool // and not seen since
+
+	raised   bool      // it has been open for long enough to tell
+	told     bool      // the receiver knows the present state
+	toldOpen bool      // the receiver was last told that it is open
+	sentAt   time.Time // when
+}
+
+// observe takes the findings that are open now.
+func (l ledger) observe(open []Alert, now time.Time) {
+	for _, a := range open {
+		key := entryKey{a.Key(), a.Severity}
+		e := l[key]
+		switch {
+		case e == nil:
+			e = &entry{first: now, patience: clearAfter}
+			l[key] = e
+		case !e.firing():
+			e.patience = min(2*e.patience, longestClear)
+			e.told = e.toldOpen
+		case e.restored:
+			e.patience = clearAfter
+		}
+		e.Alert, e.last, e.restored = a, now, false
+		e.raised = e.raised || a.Severity == finding.Critical || now.Sub(e.first) >= openAfter
+	}
+	for key, e := range l {
+		switch away := now.Sub(e.last); {
+		case away == 0:
+		case !e.raised, e.told && !e.firing() && away > e.patience+flapWindow, away > keepUntold:
+			delete(l, key)
+		case e.firing() && away >= e.patience:
+			e.Cleared, e.told = e.last, false
+		}
+	}
+}
+
+// due returns what to send, worst first. With resend, that includes open alerts whose lease needs renewing.
+func (l ledger) due(now time.Time, resend bool) (due []*entry) {
+	for _, e := range l {
+		if e.raised && (!e.told || resend && e.firing() && now.Sub(e.sentAt) >= resendEvery) {
+			due = append(due, e)
+		}
+	}
+	slices.SortFunc(due, func(a, b *entry) int { return finding.Compare(a.Finding, b.Finding) })
+	return due
+}
+
+// alertsOf returns the alerts to send. One that opened and cleared during an
+// outage is sent as both, so that it is not a clearing of nothing.
+func alertsOf(due []*entry) (alerts []Alert) {
+	for _, e := range due {
+		if !e.firing() && !e.toldOpen {
+			opened := e.Alert
+			opened.Cleared = time.Time{}
+			alerts = append(alerts, opened)
+		}
+		alerts = append(alerts, e.Alert)
+	}
+	return alerts
+}
+
+// delivered notes a successful send, and reports whether the receiver's knowledge changed.
+func delivered(due []*entry, now time.Time) (changed bool) {
+	for _, e := range due {
+		changed = changed || e.toldOpen != e.firing()
+		e.told, e.toldOpen, e.sentAt = true, e.firing(), now
+	}
+	return changed
+}
+
+// known returns the findings that the receiver believes to be open.
+func (l ledger) known() (open []finding.Finding) {
+	for _, e := range l {
+		if e.toldOpen {
+			open = append(open, e.Finding)
+		}
+	}
+	return open
+}
+
+// restore starts a ledger from what the receiver was told before a restart.
+func restore(told []finding.Finding, link func(*finding.Finding) string, now time.Time) ledger {
+	l := make(ledger)
+	for _, f := range told {
+		// A restarted monitor needs a while to see everything again.
+		l[entryKey{f.Key(), f.Severity}] = &entry{Alert: Alert{Finding: f, Link: link(&f)}, first: now, last: now, patience: 4 * clearAfter, restored: true, raised: true, told: true, toldOpen: true}
+	}
+	return l
+}

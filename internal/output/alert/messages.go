@@ -1,0 +1,105 @@
+package alert
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+const (
+	// Alertmanager forgets an alert that is not sent again. The lease outlasts a restart.
+	resendEvery = time.Minute
+	lease       = 10 * time.Minute
+
+	slackInFull = 3
+)
+
+func advice(a *Alert, paste func(string) string) string {
+	var lines []string
+	for i, step := range a.Steps {
+		lines = append(lines, fmt.Sprintf("%d. %s", i+1, step.Text))
+		if step.Paste != "" {
+			lines = append(lines, paste(step.Paste))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// alertmanagerMessage has the labels of the metric foghorn_finding, so that one route serves both.
+func alertmanagerMessage(alerts []Alert, now time.Time) any {
+	type posted struct {
+		Labels       map[string]string `json:"labels"`
+		Annotations  map[string]string `json:"annotations"`
+		StartsAt     time.Time         `json:"startsAt"`
+		EndsAt       time.Time         `json:"endsAt"`
+		GeneratorURL string            `json:"generatorURL,omitempty"`
+	}
+	message := make([]posted, len(alerts))
+	for i := range alerts {
+		a := &alerts[i]
+		p := posted{
+			Labels: map[string]string{"alertname": "Foghorn", "code": string(a.Code), "severity": string(a.Severity), "cluster_name": a.Cluster},
+			Annotations: map[string]string{
+				"summary":     a.Summary,
+				"description": strings.TrimSpace(strings.Join(a.Evidence, "\n") + "\n" + a.Consequence),
+				"advice":      advice(a, func(lines string) string { return lines }),
+			},
+			StartsAt: a.Since, EndsAt: a.Cleared, GeneratorURL: a.Link,
+		}
+		for name, value := range map[string]string{"group": a.Group, "topic": a.Topic, "subject": a.Subject} {
+			if value != "" {
+				p.Labels[name] = value
+			}
+		}
+		if a.firing() {
+			p.EndsAt = now.Add(lease)
+		}
+		// A start by the broker's clock may lie ahead of ours, and would be refused.
+		p.StartsAt = slices.MinFunc([]time.Time{p.StartsAt, p.EndsAt, now}, time.Time.Compare)
+		message[i] = p
+	}
+	return message
+}
+
+// slackEscaper keeps a name from becoming a link or a mention.
+var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+func slackMessage(alerts []Alert) any {
+	var parts []string
+	for i := range alerts {
+		a := &alerts[i]
+		status := strings.ToUpper(string(a.Severity))
+		if !a.firing() {
+			status = "CLEARED " + string(a.Severity) // it may be open at another severity
+		}
+		text := fmt.Sprintf("*%s* %s in %s\n%s", status, a.Code, words.Code(a.Cluster), a.Summary)
+		if a.firing() && i < slackInFull {
+			for _, line := range a.Evidence {
+				text += "\n• " + line
+			}
+			text += "\n" + advice(a, func(lines string) string { return "```" + strings.ReplaceAll(lines, "`", `\x60`) + "```" })
+		}
+		if text = slackEscaper.Replace(text); a.Link != "" {
+			text += "\n<" + slackEscaper.Replace(a.Link) + "|Open in Foghorn>"
+		}
+		parts = append(parts, text)
+	}
+	return map[string]any{"text": strings.Join(parts, "\n\n"), "unfurl_links": false}
+}
+
+func webhookMessage(alerts []Alert) any {
+	type posted struct {
+		Status string `json:"status"`
+		Alert
+	}
+	message := make([]posted, len(alerts))
+	for i, a := range alerts {
+		if message[i] = (posted{"cleared", a}); a.firing() {
+			message[i].Status = "open"
+		}
+	}
+	return map[string]any{"alerts": message}
+}

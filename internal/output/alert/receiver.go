@@ -1,0 +1,125 @@
+// Package alert tells people when a finding opens and when it clears.
+package alert
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+)
+
+// Kind is the form that a receiver takes alerts in.
+type Kind string
+
+// The kinds of receiver.
+const (
+	Alertmanager Kind = "alertmanager"
+	Slack        Kind = "slack"
+	Webhook      Kind = "webhook"
+)
+
+// mostAtOnce is how many findings one message holds. The rest follow in the next.
+func (k Kind) mostAtOnce() int {
+	if k == Slack {
+		return 25
+	}
+	return 500
+}
+
+// A Receiver is somewhere to send alerts. Its URL and headers may be secret.
+type Receiver struct {
+	Name        string
+	Kind        Kind
+	URL         string
+	Headers     map[string]string
+	MinSeverity finding.Severity
+}
+
+// An Alert is a finding that has opened or cleared.
+type Alert struct {
+	finding.Finding
+	Cleared time.Time `json:"cleared,omitzero"`
+	Link    string    `json:"link,omitempty"`
+}
+
+func (a *Alert) firing() bool { return a.Cleared.IsZero() }
+
+var client = &http.Client{
+	Timeout: 15 * time.Second,
+	// Following would turn the POST into a GET, which succeeds and delivers nothing.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Send delivers alerts in one request. Its error holds no secret.
+func (r *Receiver) Send(ctx context.Context, alerts []Alert) error {
+	address, err := url.Parse(r.URL)
+	if err != nil {
+		return errors.New("its address is not a URL")
+	}
+	var message any
+	switch r.Kind {
+	case Alertmanager:
+		const path = "/api/v2/alerts"
+		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), path) + path
+		message = alertmanagerMessage(alerts, time.Now())
+	case Slack:
+		message = slackMessage(alerts)
+	default:
+		message = webhookMessage(alerts)
+	}
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return errors.New("its address is not a URL")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	for name, value := range r.Headers {
+		req.Header.Set(name, value)
+	}
+	resp, err := client.Do(req)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("%s cannot be reached: %w", address.Host, failed.Err)
+	} else if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	_, _ = io.Copy(io.Discard, io.LimitReader(resp.Body, 1<<16)) // so that the connection can be used again
+	return statusError(address.Host, resp.StatusCode)
+}
+
+func statusError(host string, status int) error {
+	var hint string
+	switch {
+	case status/100 == 2:
+		return nil
+	case status/100 == 3:
+		hint = "Use the address that it redirects to"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		hint = "Check the login or token"
+	case status/100 == 4 && status != http.StatusTooManyRequests:
+		hint = "Check the address, and the kind of receiver"
+	default:
+		hint = "It is down or busy"
+	}
+	return fmt.Errorf("%s answered %d %s. %s", host, status, http.StatusText(status), hint)
+}
+
+// Test returns a made-up alert, for seeing that a receiver works.
+func Test(link string, now time.Time) Alert {
+	return Alert{Link: link, Finding: finding.Finding{
+		Code: "test", Severity: finding.Warning, Confidence: finding.Certain, Cluster: "test", Since: now,
+		Summary: "This is a test alert from Foghorn. Nothing is wrong.",
+		Steps:   []finding.Step{{Text: "Nothing. If you can read this, alerts reach you."}},
+	}}
+}

@@ -1,0 +1,73 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/graph/model"
+)
+
+func findingOf(f *finding.Finding) model.Finding {
+	facts := &f.Facts
+	out := model.Finding{
+		Code: string(f.Code), Severity: model.Severity(strings.ToUpper(string(f.Severity))), Cluster: f.Cluster,
+		Group: unlessZero(f.Group), Topic: unlessZero(f.Topic), Subject: unlessZero(f.Subject),
+		Summary: f.Summary, Confidence: string(f.Confidence), Evidence: f.Evidence, Consequence: unlessZero(f.Consequence), Since: unlessZero(f.Since),
+		Facts: &model.Facts{
+			Evictions: unlessZero(facts.Evictions), Restarts: unlessZero(facts.Restarts),
+			PollLimitMs: unlessZero(facts.PollLimitMs), BatchMs: unlessZero(facts.BatchMs), RecordMs: unlessZero(facts.RecordMs),
+			MaxPollRecords: unlessZero(facts.MaxPollRecords), SafeMaxPollRecords: unlessZero(facts.SafeMaxPollRecords), SafeMaxPollIntervalMs: unlessZero(facts.SafeMaxPollIntervalMs),
+			Members: facts.Members, Hosts: facts.Hosts, Topic: unlessZero(facts.Topic), Offset: facts.Offset,
+			Partition: when(int(value(facts.Partition)), facts.Partition != nil), Records: unlessZero(facts.Records), TimeLeftMs: unlessZero(facts.TimeLeftMs),
+		},
+	}
+	for _, step := range f.Steps {
+		out.Steps = append(out.Steps, model.Step{Text: step.Text, Paste: unlessZero(step.Paste)})
+	}
+	return out
+}
+
+// rankOf is 0, which lets everything through, where no severity is asked for.
+func rankOf(least *model.Severity) int {
+	return finding.Severity(strings.ToLower(string(value(least)))).Rank()
+}
+
+// findingPage filters and cuts count findings. at gives each, and when it cleared.
+func findingPage(count int, at func(int) (*finding.Finding, time.Time), code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
+	if code != nil && !slices.Contains(finding.Codes, finding.Code(*code)) {
+		return nil, fmt.Errorf("that is not a finding's code; use one of %s", finding.Codes)
+	}
+	var matching []int
+	for i, rank := 0, rankOf(least); i < count; i++ {
+		if f, _ := at(i); (code == nil || string(f.Code) == *code) && (group == nil || f.Group == *group) && f.Severity.Rank() >= rank {
+			matching = append(matching, i)
+		}
+	}
+	shown, err := window(matching, first, offset)
+	page := &model.FindingPage{TotalCount: len(matching)}
+	for _, i := range shown {
+		f, until := at(i)
+		node := findingOf(f)
+		node.Until = unlessZero(until)
+		page.Nodes = append(page.Nodes, node)
+	}
+	return page, err
+}
+
+func (clusterResolver) Findings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
+	open := c.View.Findings
+	return findingPage(len(open), func(i int) (*finding.Finding, time.Time) { return &open[i], time.Time{} }, code, group, least, first, offset)
+}
+
+func (clusterResolver) PastFindings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
+	past := c.Board.Past()
+	latestFirst := func(i int) (*finding.Finding, time.Time) {
+		p := &past[len(past)-1-i]
+		return &p.Finding, p.Until
+	}
+	return findingPage(len(past), latestFirst, code, group, least, first, offset)
+}

@@ -1,0 +1,43 @@
+schema: [schema.graphql]
+exec: {filename: exec/exec_gen.go, package: exec}
+model: {filename: model/model_gen.go, package: model}
+omit_complexity: true
+omit_slice_element_pointers: true
+omit_gqlgen_version_in_file_notice: true
+omit_root_models: true
+omit_enum_json_marshalers: true
+resolvers_always_return_pointers: true
+omit_resolver_fields: true
+skip_mod_tidy: true
+skip_validation: true
+models:
+  Long: {model: github.com/99designs/gqlgen/graphql.Int64}
+  Cluster:
+    extraFields:
+      View: {type: "*github.com/foghorn/foghorn/internal/monitor.View"}
+      Board: {type: "*github.com/foghorn/foghorn/internal/store/board.Cluster"}
+    fields:
+      findings: {resolver: true}
+      pastFindings: {resolver: true}
+      checks: {resolver: true}
+      figures: {resolver: true}
+      brokers: {resolver: true}
+      topics: {resolver: true}
+      topic: {resolver: true}
+      groups: {resolver: true}
+      group: {resolver: true}
+      series: {resolver: true}
+      sources: {resolver: true}
+  Group:
+    extraFields:
+      Of: {type: "*github.com/foghorn/foghorn/internal/monitor.Group"}
+      Now: {type: "time.Time"}
+    fields:
+      members: {resolver: true}
+      partitions: {resolver: true}
+  Topic:
+    extraFields:
+      Of: {type: "*github.com/foghorn/foghorn/internal/monitor.Topic"}
+    fields:
+      readers: {resolver: true}
+      partitions: {resolver: true}

@@ -1,0 +1,37 @@
+// Package server puts Foghorn's handlers on one address, and decides who may reach them.
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/store/board"
+)
+
+// Handlers are what a server serves.
+type Handlers struct {
+	Board                   board.Board
+	Pages, GraphQL, Metrics http.Handler
+}
+
+// Routes returns the handler for every path.
+func Routes(h Handlers) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", h.Pages)
+	mux.Handle("/api/graphql", h.GraphQL)
+	mux.Handle("GET /metrics", h.Metrics)
+	healthy := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
+	mux.HandleFunc("GET /-/healthy", healthy)
+	mux.HandleFunc("GET /healthz", healthy) // kafka_exporter's
+	// Ready does not mean that Kafka is up: that is when Foghorn is needed most.
+	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, r *http.Request) {
+		if slices.ContainsFunc(h.Board.Views(), func(v *monitor.View) bool { return !v.Ready() }) {
+			http.Error(w, "the first refresh has not ended", http.StatusServiceUnavailable)
+			return
+		}
+		healthy(w, r)
+	})
+	return mux
+}

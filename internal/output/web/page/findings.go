@@ -1,0 +1,57 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/store/state"
+)
+
+var pastColumns = []column[state.Past]{
+	{title: "Finding", key: "severity", figure: func(p *state.Past) cluster.Maybe[float64] { return exactly(p.Severity.Rank()) }},
+	{title: "What was found"},
+	{title: "Lasted", key: "lasted", class: "num", figure: func(p *state.Past) cluster.Maybe[float64] { return exactly(p.Until.Sub(p.Since)) }},
+	{title: "Cleared", key: "cleared", class: "num", figure: func(p *state.Past) cluster.Maybe[float64] { return exactly(p.Until.Unix()) }},
+}
+
+func (r *Request) findings() frame {
+	matches, searching := r.searcher(), r.Query.Has("q")
+	wanted := func(f *finding.Finding) bool {
+		return !searching || matches(string(f.Code), ui.FindingHealth(f).Label, string(f.Severity), f.Summary, f.Group, f.Topic, f.Subject)
+	}
+	var open []*finding.Finding
+	for i := range r.View.Findings {
+		if f := &r.View.Findings[i]; wanted(f) {
+			open = append(open, f)
+		}
+	}
+	var past []*state.Past
+	cleared := r.Cluster.Past()
+	for i := range slices.Backward(cleared) {
+		if wanted(&cleared[i].Finding) {
+			past = append(past, &cleared[i])
+		}
+	}
+	tabs := []tab{{"", "Open", len(open)}, {"past", "Past", len(past)}}
+	f := frame{title: "Findings", section: "findings"}
+	if r.Query.Get("show") == "past" {
+		rows, l := list(r, past, pastColumns, "cleared")
+		f.body = pastPage(r, tabs, rows, l)
+	} else {
+		rows, l := paged(r, open)
+		f.body = openPage(r, tabs, rows, l)
+	}
+	return f
+}
+
+// findingKey lets the browser follow a finding as others come and go.
+func findingKey(f *finding.Finding) string { return fmt.Sprintf("%q", f.Key()) }
+
+var confidences = map[finding.Confidence]string{
+	finding.Certain: "Certain",
+	finding.Likely:  "Likely",
+	finding.Assumed: "Assumes a default",
+}

@@ -1,0 +1,261 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/output/web/timeline"
+	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/store/charts"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+type groupDetail struct {
+	*monitor.Group
+	health     ui.Health
+	timeline   *timeline.Timeline
+	figures    []*figure
+	partitions []*shareRow
+	listing    listing
+}
+
+// A shareRow is a group's lag on one partition, or on a whole topic where only that is known.
+type shareRow struct {
+	topic *lag.Topic
+	*lag.Partition
+	owner string
+	host  string
+	age   cluster.Maybe[float64]
+}
+
+var shareColumns = []column[shareRow]{
+	{title: "Topic", key: "topic", text: func(p *shareRow) string { return p.topic.Name }},
+	{title: "Partition", class: "num"},
+	{title: "Lag", key: "lag", class: "num", figure: func(p *shareRow) cluster.Maybe[float64] {
+		return cluster.Maybe[float64]{Value: float64(p.Records), Known: p.State == lag.Measured}
+	}},
+	{title: "Behind by", key: "age", class: "num", figure: func(p *shareRow) cluster.Maybe[float64] { return p.age }},
+	{title: "Committed", class: "num wide"},
+	{title: "End", class: "num wide"},
+	{title: "Owner", key: "owner", text: func(p *shareRow) string { return p.owner }},
+}
+
+func (r *Request) group() frame {
+	g := r.View.Group(r.Query.Get("name"))
+	if g == nil {
+		return absent(r, "group", r.View.Groups, func(g monitor.Group) string { return g.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedGroups })
+	}
+	d := groupDetail{Group: g, health: ui.GroupHealth(r.View, g), figures: r.groupFigures(g)}
+	axis, read := r.window.Axis, r.View.DataTime()
+	if r.window.name == "" {
+		axis.Start, axis.End = read.Add(-timeline.Fit(g, read, r.View.Log.Skew)), read
+	}
+	d.timeline = timeline.Build(g, axis, read, r.View.Log.Skew)
+
+	rows, usual := r.shareRows(g), "topic"
+	if len(rows) > pageSize {
+		usual = "lag"
+	}
+	d.partitions, d.listing = list(r, rows, shareColumns, usual)
+	return frame{title: g.Name, section: "groups", ranged: true, body: groupPage(r, d)}
+}
+
+func (r *Request) groupFigures(g *monitor.Group) []*figure {
+	if g.Name == "" { // to a query, that means every group
+		return nil
+	}
+	only, l := measure.Key{Group: g.Name}, &g.Lag
+	backlog, note := line("Lag", measure.Lag, only), "Records not yet committed."
+	switch l.CatchUp.Outlook {
+	case lag.CatchingUp:
+		note += " At the present rates it catches up in " + words.Duration(l.CatchUp.In) + "."
+		backlog.slopes = map[string]float64{"": l.In.Value - l.Out.Value}
+	case lag.Never:
+		note += " At the present rates it never catches up."
+		backlog.slopes = map[string]float64{"": l.In.Value - l.Out.Value}
+	}
+	all := []*figure{r.figure("Lag", note, backlog)}
+	all[0].floor = lagFloor(g)
+	if !r.View.Brokers {
+		return all
+	}
+	age := r.plain(line("Oldest unread record", charts.LagSeconds, only))
+	age.floor = 15
+	all = append(all, age, r.figure("Records", "Written to its topics, and committed by the group, each second.",
+		line("Written", measure.RecordsIn, only), line("Committed", measure.RecordsOut, only)))
+	if g.Record().Known {
+		all = append(all, r.plain(line("Time per record", charts.RecordSeconds, only)))
+	}
+	return all
+}
+
+func (r *Request) shareRows(g *monitor.Group) (rows []*shareRow) {
+	for i := range g.Lag.Topics {
+		t := &g.Lag.Topics[i]
+		if len(t.Partitions) == 0 && t.Records.Known {
+			rows = append(rows, &shareRow{topic: t, Partition: &lag.Partition{
+				Number: cluster.Unknown, Committed: cluster.Unknown, End: cluster.Unknown, Records: t.Records.Value,
+			}})
+		}
+		for j := range t.Partitions {
+			p := &t.Partitions[j]
+			age := p.Age(r.View.DataTime())
+			row := &shareRow{topic: t, Partition: p, age: cluster.Maybe[float64]{Value: age.Value.Seconds(), Known: age.Known}}
+			if p.Owner >= 0 {
+				m := &g.Members[p.Owner]
+				row.owner, row.host = ui.Name(cmp.Or(m.InstanceID, m.ClientID, m.ID)), m.Host
+			} else if g.Problem == "" {
+				row.owner = "Nobody"
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (p *shareRow) lagText() string {
+	switch p.State {
+	case lag.Measured:
+		return words.Number(p.Records)
+	case lag.Uncommitted:
+		return "≤ " + words.Number(p.Records)
+	}
+	return ""
+}
+
+// remark says what is unusual about a partition.
+func (p *shareRow) remark() string {
+	switch {
+	case p.topic.Left:
+		return "no longer read"
+	case p.Lost > 0:
+		return words.Number(p.Lost) + " deleted unread"
+	case p.Blocked:
+		return "held by a transaction"
+	}
+	return map[lag.State]string{lag.Uncommitted: "never committed", lag.Unreadable: "its end is unknown", lag.Orphaned: "no longer exists"}[p.State]
+}
+
+func (g groupDetail) tiles() []tile {
+	l := &g.Lag
+	use := limitUseOf(g.Group)
+	limit := tile{label: "Poll limit used", value: use.text(), note: "by a full batch"}
+	if b := g.SeenBudget(); use.Known {
+		limit.tone, limit.note = use.tone, words.Duration(ui.Seconds(use.Value*b.Limit.Seconds()))+" of "+words.Duration(b.Limit)
+		if use.assumed {
+			limit.note += ", assumed"
+		}
+	} else if !g.Pace.Client.HasPollLimit() {
+		limit.value, limit.note = "No limit", "in "+g.Pace.Client.Title()
+	}
+	state := tile{label: "State", value: stateText(g.Group)}
+	if g.State != "" {
+		state.note = words.Count(len(g.Members), "member")
+	}
+	read := tile{label: "Records read", value: maybe(l.Out, rate)}
+	if l.In.Known {
+		read.note = "of " + rate(l.In.Value) + " written"
+	}
+	return []tile{
+		state,
+		{label: "Lag", value: lagText(&l.Figures), note: "records"},
+		{label: "Behind by", value: maybe(l.Age, words.Duration), note: "oldest unread record"},
+		read,
+		{label: "Catches up", value: catchUpText(l.CatchUp), note: "at the present rates"},
+		limit,
+	}
+}
+
+var (
+	limitSources = map[pace.LimitSource]string{
+		pace.LimitPublished: "as its members publish it", pace.LimitStated: "as stated in Foghorn's configuration",
+		pace.LimitObserved: "from when members left", pace.LimitDefault: "assumed from the default",
+	}
+	batchSources = map[pace.BatchSource]string{
+		pace.BatchStated: "as stated in Foghorn's configuration", pace.BatchMeasured: "measured under backlog",
+		pace.BatchEarlier: "measured before its last restart", pace.BatchDefault: "assumed from the client's default",
+	}
+)
+
+// facts says what Foghorn has learned of a group, and how.
+func (g groupDetail) facts() []fact {
+	p := &g.Pace
+	limit, batch, record := "Unknown", "Unknown", "Not shown yet"
+	if !p.Client.HasPollLimit() {
+		limit = "None in this client"
+	} else if p.Limit.Value > 0 {
+		limit = words.Duration(p.Limit.Value) + ", " + limitSources[p.Limit.Source]
+	}
+	if p.Batch.Records > 0 {
+		batch = words.Count(p.Batch.Records, "record") + ", " + batchSources[p.Batch.Source]
+	}
+	if r := g.Record(); r.Known {
+		record = "About " + words.Duration(r.Value)
+	} else if p.Record.High > 0 {
+		record = "At most " + words.Duration(p.Record.High)
+	}
+	protocol := ui.Capital(string(g.Type))
+	if p.Static {
+		protocol += ", with static members"
+	}
+	var coordinator string
+	if g.Coordinator >= 0 {
+		coordinator = "Broker " + strconv.Itoa(int(g.Coordinator))
+	}
+	evictions := "None seen"
+	if p.Evictions > 0 {
+		evictions = words.Number(p.Evictions) + " seen"
+	} else if p.Source == pace.Replaying {
+		evictions = "Unknown"
+	}
+	return []fact{
+		{"Client", ui.Capital(p.Client.Title())}, {"Poll limit", limit}, {"Batch size", batch}, {"Time per record", record},
+		{"Commits", cmp.Or(ui.Capital(string(p.Style.Kind)), "Not shown yet")}, {"Evictions", evictions},
+		{"Protocol", protocol}, {"Coordinator", coordinator},
+	}
+}
+
+// calm says what it means that a group has no finding.
+func (r *Request) calm(g groupDetail) string {
+	switch {
+	case g.health.Tone == ui.Fine && !g.Consumes():
+		return fmt.Sprintf("This group reads no topics: its protocol is %s.", words.Code(g.Protocol))
+	case g.health.Tone == ui.Fine && g.PollBound() && !limitUseOf(g.Group).Known:
+		return "No eviction, restart loop or stall was found. Whether a full batch fits its poll limit has not shown."
+	case g.health.Tone == ui.Fine:
+		return "No eviction, restart loop or stall was found."
+	case !r.View.Brokers:
+		return "Prometheus shows only this group's lag. Name the brokers with `KAFKA_BROKERS` to see its members, evictions and poll limit."
+	case r.View.Problem != "":
+		return "Nothing had been found when the cluster was last reached."
+	case g.Problem != "":
+		return "It could not be checked: " + g.Problem
+	case g.Lag.Unread > 0:
+		return "The end of " + words.Count(g.Lag.Unread, "partition") + " could not be read."
+	}
+	if g.Pace.Source == pace.Replaying {
+		return "Its history is still being read."
+	}
+	return "It is not catching up at the present rates, but nothing has been found so far."
+}
+
+func (r *Request) timelineNote(g groupDetail) string {
+	note := "A lane for each consumer."
+	if g.timeline.Limit > 0 {
+		note += " One that does not poll within " + words.Duration(g.timeline.Limit) + " is evicted."
+	}
+	if g.Pace.Source == pace.Sampling {
+		note += " Times come from samples, since `" + cluster.OffsetsTopic + "` cannot be read."
+	}
+	if slices.ContainsFunc(g.Pace.Members, func(t pace.Tenure) bool { return len(t.Commits) > 1 }) {
+		note += " Close commits are drawn as one."
+	}
+	return note
+}

@@ -1,0 +1,197 @@
+package page
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/output/web/chart"
+	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+const (
+	trendLength = 15 * time.Minute
+	// mostSharedTrends is the most groups whose trends come from Prometheus in one reply.
+	mostSharedTrends = 1000
+)
+
+type groupRow struct {
+	*monitor.Group
+	health ui.Health
+	trend  func() chart.Chart
+}
+
+var groupColumns = []column[groupRow]{
+	{title: "Group", key: "name", text: func(g *groupRow) string { return g.Name }},
+	{title: "Health", key: "health", figure: (*groupRow).severity},
+	{title: "State", key: "state", class: "wide", text: func(g *groupRow) string { return g.State }},
+	{title: "Lag", key: "lag", class: "num", help: "Records past the committed offsets",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Records) }},
+	{title: "Behind by", key: "age", class: "num", help: "The age of the oldest unread record",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Age) }},
+	{title: "Trend", class: "wide", help: "Lag over the last 15 minutes"},
+	{title: "Catches up", key: "catchup", help: "At the present rates", figure: func(g *groupRow) cluster.Maybe[float64] {
+		if g.Lag.CatchUp.Outlook == lag.Never {
+			return cluster.Some(math.Inf(1))
+		}
+		return cluster.Maybe[float64]{Value: g.Lag.CatchUp.In.Seconds(), Known: g.Lag.CatchUp.Outlook != lag.NoOutlook}
+	}},
+	{title: "Poll limit used", key: "limit", help: "The share of the poll limit that a full batch takes",
+		figure: func(g *groupRow) cluster.Maybe[float64] { return limitUseOf(g.Group).Maybe }},
+}
+
+func (r *Request) groups() frame {
+	matches := r.searcher()
+	var all, troubled []*groupRow
+	for i := range r.View.Groups {
+		g := &r.View.Groups[i]
+		row := &groupRow{Group: g, health: ui.GroupHealth(r.View, g)}
+		if !matches(append(topicsOf(g), g.Name, row.health.Label)...) {
+			continue
+		}
+		if all = append(all, row); row.health.Tone.Troubled() {
+			troubled = append(troubled, row)
+		}
+	}
+	tabs := []tab{{"", "All", len(all)}, {"trouble", "With findings", len(troubled)}}
+	if r.Query.Get("show") == "trouble" {
+		all = troubled
+	}
+	sortDown(all, (*groupRow).backlog)
+	rows, l := list(r, all, groupColumns, "health")
+	r.addTrends(rows)
+	return frame{title: "Groups", section: "groups", body: groupsPage(r, tabs, rows, l)}
+}
+
+// backlog breaks ties in health. It ignores the sawtooth of a group that keeps
+// up, or rows would change places at every refresh.
+func (g *groupRow) backlog() cluster.Maybe[float64] {
+	if g.Lag.CatchUp.Outlook == lag.KeepingUp || g.Lag.Age.Known && g.Lag.Age.Value < 30*time.Second {
+		return exactly(0)
+	}
+	return exactly(g.Lag.Records.Value)
+}
+
+func (g *groupRow) severity() cluster.Maybe[float64] { return severity(g.health) }
+
+func topicsOf(g *monitor.Group) (names []string) {
+	for i := range g.Lag.Topics {
+		if t := &g.Lag.Topics[i]; !t.Left {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// addTrends asks for just these rows, unless one query for all groups is the lighter load on a Prometheus.
+func (r *Request) addTrends(rows []*groupRow) {
+	w := r.last(min(max(r.historyLength(trendLength), shortestAuto), trendLength), "trend")
+	if r.Cluster.Charts.Store != nil || len(r.View.Groups) > mostSharedTrends {
+		for _, row := range rows {
+			f := r.spark(line("Lag", measure.Lag, measure.Key{Group: row.Name}), w)
+			f.floor = lagFloor(row.Group)
+			row.trend = func() chart.Chart { return f.draw().Chart }
+		}
+		return
+	}
+	wait := r.Queries.Ask(r.Cluster.Charts, dialect.Query{Measure: measure.Lag, By: []measure.Dimension{measure.Group}}, w.name, w.span(sparkPoints, r.View.Interval))
+	for _, row := range rows {
+		row.trend = func() chart.Chart {
+			answer := wait()
+			c := chart.Chart{Title: "Trend", Unit: measure.Records, Axis: w.Axis, Step: answer.Step, Floor: lagFloor(row.Group)}
+			if i := slices.IndexFunc(answer.Lines, func(l measure.Line) bool { return l.Group == row.Name }); i >= 0 {
+				c.Lines = []chart.Line{{Name: "Lag", Points: answer.Lines[i].Points}}
+			}
+			return c
+		}
+	}
+}
+
+// lagFloor is a lag that is still no trouble: that of half a minute's traffic.
+func lagFloor(g *monitor.Group) float64 { return max(30*g.Lag.Out.Value, 10) }
+
+// lagText marks a count that is only a bound.
+func lagText(f *lag.Figures) string {
+	text := maybe(f.Records, words.Number)
+	switch {
+	case text == "":
+	case f.Unread > 0:
+		return "≥ " + text
+	case f.Inflated && f.Records.Value > 0:
+		return "≤ " + text
+	}
+	return text
+}
+
+func catchUpText(c lag.CatchUp) string {
+	switch c.Outlook {
+	case lag.KeepingUp:
+		return "Keeps up"
+	case lag.CatchingUp:
+		return "In " + words.Duration(c.In)
+	case lag.Never:
+		return "Never"
+	}
+	return ""
+}
+
+func stateText(g *monitor.Group) string {
+	if g.Rebalancing() {
+		return "Rebalancing"
+	}
+	return g.State
+}
+
+// limitTone judges the share of the poll limit that a batch takes, as the rules do.
+func limitTone(share float64) ui.Tone {
+	switch {
+	case share >= 1:
+		return ui.Critical
+	case share >= 0.75:
+		return ui.Warning
+	}
+	return ui.Fine
+}
+
+// A limitUse is the share of its poll limit that a group's full batch takes.
+type limitUse struct {
+	cluster.Maybe[float64]
+	tone    ui.Tone
+	atMost  bool // only a bound on its pace has shown, and that fits
+	assumed bool // the batch size is a default
+}
+
+func limitUseOf(g *monitor.Group) limitUse {
+	b := g.SeenBudget()
+	use := limitUse{Maybe: g.LimitUse(), assumed: b.BatchAssumed && b.Took == 0}
+	if !use.Known && g.PollBound() {
+		bound := g.Pace.Record.High.Seconds() * float64(b.Batch) / b.Limit.Seconds()
+		use.atMost = bound > 0 && limitTone(bound) == ui.Fine
+		use.Maybe = cluster.Maybe[float64]{Value: bound, Known: use.atMost}
+	}
+	// What rests on a default is no worse than a notice.
+	if use.tone = limitTone(use.Value); use.tone != ui.Fine && use.assumed {
+		use.tone = ui.Notice
+	}
+	return use
+}
+
+func (u limitUse) text() string {
+	if u.atMost {
+		return "≤ " + words.Percent(math.Ceil(100*u.Value)/100)
+	}
+	return maybe(u.Maybe, shareText)
+}
+
+func shareText(share float64) string {
+	if share < 0.005 {
+		return "< 1%"
+	}
+	return words.Percent(share)
+}

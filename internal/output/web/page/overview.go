@@ -1,0 +1,138 @@
+package page
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/output/web/chart"
+	"github.com/foghorn/foghorn/internal/output/web/flow"
+	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+const mostHeadlines = 5
+
+type overview struct {
+	tone      ui.Tone
+	verdict   string
+	headlines []finding.Finding
+	tiles     []tile
+	unknown   []string // the titles of totals that no source has
+	flow      *flow.Map
+	figures   []*figure
+}
+
+func (r *Request) overview() frame {
+	v := r.View
+	o := overview{headlines: v.Findings[:min(len(v.Findings), mostHeadlines)]}
+	o.tone, o.verdict = r.verdict()
+	for _, m := range []measure.Measure{
+		measure.RecordsIn, measure.RecordsOut, measure.Lag, measure.RetainedBytes, measure.Partitions, measure.Brokers,
+		measure.BytesIn, measure.BytesOut, measure.Connections, measure.Authentications, measure.FailedAuths,
+	} {
+		t := r.totalTile(m)
+		switch {
+		case t.value == "" && (!v.Brokers || !slices.Contains(fromBrokers, m)):
+			o.unknown = append(o.unknown, strings.ToLower(t.label))
+			continue
+		case m == measure.Partitions:
+			t.tone, t.note = r.replication()
+		case m == measure.Brokers && v.Fresh():
+			t.tone, t.note = brokersVerdict(r.brokerRows())
+		case t.value != "":
+			t.spark = r.spark(total(m), r.window)
+		}
+		if m == measure.Authentications {
+			t.label = "Authentications"
+		}
+		o.tiles = append(o.tiles, t)
+	}
+	o.flow = flow.Build(v, flow.Links{Topic: r.topicLink, Group: r.groupLink, Topics: r.link("topics"), Groups: r.link("groups")})
+
+	lag := []series{line("All groups", measure.Lag, measure.Key{})}
+	for _, name := range troubledGroups(v, chart.MostLines-1) {
+		lag = append(lag, line(ui.Name(name), measure.Lag, measure.Key{Group: name}))
+	}
+	o.figures = []*figure{
+		r.figure("Records", "Written by producers, and read by all groups together, each second.", total(measure.RecordsIn), total(measure.RecordsOut)),
+		r.figure("Consumer lag", "Records not yet committed, in all and in the groups with the worst findings.", lag...),
+	}
+	if r.scraped(measure.BytesIn) {
+		o.figures = append(o.figures, r.figure("Bytes", "From producers and to consumers, without replication.", total(measure.BytesIn), total(measure.BytesOut)))
+	}
+	if r.scraped(measure.Connections) {
+		o.figures = append(o.figures, r.plain(total(measure.Connections)))
+	}
+	if r.scraped(measure.Authentications) {
+		o.figures = append(o.figures, r.figure("Authentications", "On listeners that ask for a login.", total(measure.Authentications), total(measure.FailedAuths)))
+	}
+	return frame{title: "Overview", ranged: true, body: overviewPage(r, o)}
+}
+
+// fromBrokers are the totals that keep their tile while unknown, since brokers will show them.
+var fromBrokers = []measure.Measure{measure.RecordsIn, measure.RecordsOut, measure.Lag, measure.RetainedBytes, measure.Partitions, measure.Brokers}
+
+func (r *Request) verdict() (ui.Tone, string) {
+	v := r.View
+	tone := r.healthOf(v).Tone
+	switch {
+	case !v.Ready():
+		return tone, "Waiting for the first reading"
+	case v.Blind():
+		return tone, "Foghorn may not see this cluster's topics or groups"
+	case len(v.Findings) == 0 && v.Problem == "" && r.old(v):
+		return tone, "No problems at the last reading"
+	case len(v.Findings) == 0 && tone != ui.Fine:
+		return tone, "Nothing could be checked"
+	case len(v.Findings) == 0 && slices.ContainsFunc(v.Checks, func(c finding.Check) bool { return c.Status == finding.Unchecked }):
+		return tone, "No problems found in what could be checked"
+	case len(v.Findings) == 0:
+		return tone, "No problems found"
+	}
+	counts := make(map[finding.Severity]int)
+	for i := range v.Findings {
+		counts[v.Findings[i].Severity]++
+	}
+	var parts []string
+	for _, s := range []struct {
+		severity finding.Severity
+		noun     string
+	}{{finding.Critical, "critical problem"}, {finding.Warning, "warning"}, {finding.Notice, "notice"}} {
+		if n := counts[s.severity]; n > 0 {
+			parts = append(parts, words.Count(n, s.noun))
+		}
+	}
+	return tone, words.List(parts, len(parts))
+}
+
+// replication gives the worst that is known of the partitions.
+func (r *Request) replication() (ui.Tone, string) {
+	offline, short := r.View.Figure(measure.OfflinePartitions), r.View.Figure(measure.UnderReplicated)
+	switch refusing := r.View.Figure(measure.UnderMinISR); {
+	case r.View.Problem != "":
+		return "", "out of date"
+	case offline.Value > 0:
+		return ui.Critical, words.Amount(offline.Value) + " offline"
+	case refusing.Value > 0:
+		return ui.Critical, words.Amount(refusing.Value) + " under min ISR"
+	case short.Value > 0:
+		return ui.Warning, words.Amount(short.Value) + " under-replicated"
+	case offline.Known && short.Known:
+		return ui.Fine, "all in sync"
+	}
+	return "", "replication unknown"
+}
+
+// troubledGroups names the groups with the worst findings.
+func troubledGroups(v *monitor.View, most int) (names []string) {
+	for i := 0; i < len(v.Findings) && len(names) < most; i++ {
+		if name := v.Findings[i].Group; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,190 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+const mostClients = 12 // readers, and writers, on a topic's page
+
+type topicRow struct {
+	*monitor.Topic
+	health ui.Health
+}
+
+var topicColumns = []column[topicRow]{
+	{title: "Topic", key: "name", text: func(t *topicRow) string { return t.Name }},
+	{title: "Health", key: "health", figure: func(t *topicRow) cluster.Maybe[float64] { return severity(t.health) }},
+	{title: "Records in", key: "rate", class: "num", figure: func(t *topicRow) cluster.Maybe[float64] { return t.In }},
+	{title: "Size", key: "size", class: "num", help: "On disk, counting every replica", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Bytes) }},
+	{title: "Records", key: "records", class: "num wide", help: "Offsets retained", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Records) }},
+	{title: "Partitions", key: "partitions", class: "num", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Count) }},
+	{title: "Replicas", class: "num wide"},
+	{title: "Retention", class: "wide"},
+	{title: "Groups", key: "groups", class: "num", help: "Groups that read it", figure: func(t *topicRow) cluster.Maybe[float64] { return exactly(len(t.Readers)) }},
+}
+
+func (r *Request) topics() frame {
+	matches := r.searcher()
+	healthOf := ui.TopicHealths(r.View)
+	var all, troubled, internal []*topicRow
+	for i := range r.View.Topics {
+		t := &r.View.Topics[i]
+		if !matches(t.Name) {
+			continue
+		}
+		row := &topicRow{t, healthOf(t)}
+		if row.health.Tone.Troubled() {
+			troubled = append(troubled, row)
+		}
+		if t.Internal {
+			internal = append(internal, row)
+		} else {
+			all = append(all, row)
+		}
+	}
+	all = append(all, internal...)
+	tabs := []tab{{"", "All", len(all)}, {"trouble", "In trouble", len(troubled)}}
+	if r.Query.Get("show") == "trouble" {
+		all = troubled
+	}
+	rows, l := list(r, all, topicColumns, "health")
+	return frame{title: "Topics", section: "topics", body: topicsPage(r, tabs, rows, l)}
+}
+
+// replicas gives the replication factor, as a range while partitions differ.
+func (t *topicRow) replicas() string {
+	if len(t.Partitions) == 0 {
+		return ""
+	}
+	byCount := func(a, b cluster.Partition) int { return len(a.Replicas) - len(b.Replicas) }
+	least, most := len(slices.MinFunc(t.Partitions, byCount).Replicas), len(slices.MaxFunc(t.Partitions, byCount).Replicas)
+	if least < most {
+		return strconv.Itoa(least) + "–" + strconv.Itoa(most)
+	}
+	return strconv.Itoa(most)
+}
+
+func (t *topicRow) retention() string {
+	c := t.Config
+	if c == nil {
+		return ""
+	}
+	var rules []string
+	if c.Compacted {
+		rules = append(rules, "Compacted")
+	}
+	if c.Deletes && c.Retention > 0 {
+		rules = append(rules, words.Duration(c.Retention))
+	}
+	if c.Deletes && c.RetentionBytes > 0 {
+		rules = append(rules, words.Bytes(c.RetentionBytes)+" a partition")
+	}
+	return cmp.Or(strings.Join(rules, ", "), "Unlimited")
+}
+
+type topicDetail struct {
+	topicRow
+	findings   []*finding.Finding
+	readers    []*groupRow // the worst
+	writers    []monitor.Writer
+	figures    []*figure
+	partitions []*partitionRow
+	listing    listing
+}
+
+type partitionRow struct {
+	*cluster.Partition
+	number int
+	health ui.Health
+}
+
+var partitionColumns = []column[partitionRow]{
+	{title: "Partition"},
+	{title: "Health", key: "health", figure: func(p *partitionRow) cluster.Maybe[float64] { return severity(p.health) }},
+	{title: "Leader", key: "leader", class: "num", figure: func(p *partitionRow) cluster.Maybe[float64] { return exactly(p.Leader) }},
+	{title: "Replicas"},
+	{title: "Start", class: "num wide"},
+	{title: "End", key: "end", class: "num", figure: func(p *partitionRow) cluster.Maybe[float64] { return exactly(p.End) }},
+	{title: "Size", key: "size", class: "num", help: "Of one replica", figure: func(p *partitionRow) cluster.Maybe[float64] { return exactly(p.Bytes) }},
+}
+
+func (r *Request) topic() frame {
+	v := r.View
+	t := v.Topic(r.Query.Get("name"))
+	if t == nil {
+		return absent(r, "topic", v.Topics, func(t monitor.Topic) string { return t.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedTopics })
+	}
+	d := topicDetail{topicRow: topicRow{t, ui.TopicHealths(v)(t)}}
+	for i := range v.Findings {
+		if f := &v.Findings[i]; f.Group == "" && (f.Topic == t.Name || f.Facts.Topic == t.Name) {
+			d.findings = append(d.findings, f)
+		}
+	}
+	for _, name := range t.Readers {
+		g := v.Group(name)
+		d.readers = append(d.readers, &groupRow{Group: g, health: ui.GroupHealth(v, g)})
+	}
+	sortDown(d.readers, (*groupRow).backlog)
+	sortDown(d.readers, (*groupRow).severity)
+	d.writers = slices.SortedStableFunc(slices.Values(t.Writers), func(a, b monitor.Writer) int { return cmp.Compare(b.Rate, a.Rate) })
+	d.readers, d.writers = d.readers[:min(len(d.readers), mostClients)], d.writers[:min(len(d.writers), mostClients)]
+
+	only := measure.Key{Topic: t.Name}
+	d.figures = []*figure{
+		r.figure("Records in", "Written by producers, each second.", line("Records in", measure.RecordsIn, only)),
+		r.plain(line("Size", measure.RetainedBytes, only)),
+	}
+	if t.BytesIn.Known {
+		d.figures = append(d.figures, r.figure("Bytes", "From producers and to consumers.", line("Bytes in", measure.BytesIn, only), line("Bytes out", measure.BytesOut, only)))
+	}
+	rows := make([]*partitionRow, len(t.Partitions))
+	for i := range rows {
+		rows[i] = &partitionRow{&t.Partitions[i], i, ui.PartitionHealth(v, t, i)}
+	}
+	d.partitions, d.listing = list(r, rows, partitionColumns, "health")
+	return frame{title: t.Name, section: "topics", ranged: true, body: topicPage(r, d)}
+}
+
+func (t topicDetail) tiles() []tile {
+	replicas := tile{label: "Replicas", value: t.replicas()}
+	if t.Config != nil {
+		replicas.note = "min ISR " + strconv.Itoa(t.Config.MinISR)
+	}
+	in := tile{label: "Records in", value: maybe(t.In, rate), note: maybe(t.BytesIn, byteRate)}
+	retention, orSize, _ := strings.Cut(t.retention(), ", ")
+	return []tile{
+		in,
+		{label: "Size", value: maybe(t.Bytes, words.Bytes), note: "with every replica"},
+		{label: "Records", value: maybe(t.Records, words.Number), note: "offsets retained"},
+		{label: "Partitions", value: maybe(t.Count, words.Number)},
+		replicas,
+		{label: "Retention", value: retention, note: orSize},
+	}
+}
+
+func (t topicDetail) standing() string {
+	switch {
+	case len(t.Partitions) == 0:
+		return "Only the brokers show its leaders and replicas."
+	case t.health.Tone == ui.Fine:
+		return "Every partition has a leader, and every replica is in sync."
+	}
+	return "The table of partitions says which, worst first."
+}
+
+func (r *Request) noWriters() string {
+	if m := r.View.Metrics; m != nil && m.Problem == "" && m.Producers.Missing == "" {
+		return "No producer that Prometheus scrapes writes to this topic."
+	}
+	return "Brokers do not say who writes. Producers are named here if a Prometheus scrapes their own metrics."
+}

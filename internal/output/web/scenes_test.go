@@ -1,0 +1,230 @@
+package web
+
+import (
+	"fmt"
+	"html"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
+	"github.com/foghorn/foghorn/internal/source/prometheus/dialect/dialecttest"
+	"github.com/foghorn/foghorn/internal/store/board"
+	"github.com/foghorn/foghorn/internal/store/charts"
+	"github.com/foghorn/foghorn/internal/store/history"
+)
+
+var oddNames = []string{"a/b", "a#b", "a%2Fb", "..", "組", "<script>", "a&name=b", `"><img src=x>`, "a`b", " ", ""}
+
+// A scene is a cluster whose snapshots a test makes up, and the real rules judge.
+type scene struct {
+	*board.Cluster
+	state *monitor.State
+
+	mu    sync.Mutex
+	view  *monitor.View
+	newer chan struct{}
+}
+
+func newScene(name string) *scene {
+	s := &scene{
+		state: monitor.NewState(monitor.Cluster{Name: name, Kafka: kafka.Options{Brokers: []string{"broker-0:9092"}}}),
+		view:  &monitor.View{Name: name, Brokers: true}, newer: make(chan struct{}),
+	}
+	s.Cluster = &board.Cluster{Name: name, Source: s, Charts: &charts.Charts{Name: name}}
+	return s
+}
+
+func (s *scene) View() (*monitor.View, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view, s.newer
+}
+
+func (s *scene) publish(v *monitor.View) *scene {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v.Interval = 5 * time.Second
+	close(s.newer)
+	s.view, s.newer = v, make(chan struct{})
+	return s
+}
+
+func (s *scene) show(snapshot *cluster.Snapshot) *scene {
+	s.state.Observe(snapshot)
+	return s.publish(s.state.Judge(cluster.Coverage{Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}))
+}
+
+func (s *scene) fail() *scene { return s.publish(s.state.Fail("connection refused", time.Now())) }
+
+// play shows some minutes up to now, and keeps them as history.
+func (s *scene) play(t testing.TB, minutes int, at func(time.Time) *cluster.Snapshot) *scene {
+	s.Charts.Store = openStore(t)
+	now := time.Now()
+	for ago := time.Duration(minutes) * time.Minute; ago >= 0; ago -= 20 * time.Second {
+		record(t, s.Charts.Store, now.Add(-ago), s.show(at(now.Add(-ago))).view)
+	}
+	return s
+}
+
+func openStore(t testing.TB) *history.Store {
+	store, err := history.Open(t.TempDir(), history.StoreOptions{})
+	must(t, err)
+	t.Cleanup(func() { store.Close() })
+	return store
+}
+
+func record(t testing.TB, store *history.Store, at time.Time, v *monitor.View) {
+	must(t, store.Append(at, func(b *history.Batch) {
+		for _, s := range charts.AllSeries {
+			s.Each(v, func(value float64, labels ...string) { b.Add(s.Name, value, labels...) })
+		}
+	}))
+}
+
+var opening = time.Now().Add(-time.Hour)
+
+// snapshot has three brokers, and topics that take more records the later their
+// name. Group g reads topic g % topics, and is g % 50 behind on each partition.
+func snapshot(at time.Time, topics, partitions int, groups ...string) *cluster.Snapshot {
+	s := &cluster.Snapshot{Time: at, ID: "made-up"}
+	age := max(int64(at.Sub(opening).Seconds()), 100)
+	for id := range int32(3) {
+		s.Brokers = append(s.Brokers, cluster.Broker{ID: id, Address: fmt.Sprintf("broker-%d:9092", id), Disks: []cluster.Disk{{Dir: "/data", Total: 100 << 30, Free: 60 << 30, Logs: 30 << 30}}})
+	}
+	for n := range topics {
+		t := cluster.Topic{Name: fmt.Sprintf("topic-%04d", n), Config: &cluster.TopicConfig{Deletes: true, Retention: 7 * 24 * time.Hour, MinISR: 2}}
+		for p := range int32(partitions) {
+			replicas, end := []int32{p % 3, (p + 1) % 3, (p + 2) % 3}, age*int64(n+1)
+			t.Partitions = append(t.Partitions, cluster.Partition{Leader: p % 3, Replicas: replicas, ISR: replicas, End: end, Stable: cluster.Unknown, Bytes: 100 * end, ReadAt: at})
+		}
+		s.Topics = append(s.Topics, t)
+	}
+	for n, name := range slices.Sorted(slices.Values(groups)) {
+		t := &s.Topics[n%topics]
+		g := cluster.Group{Name: name, Type: cluster.Classic, Protocol: "consumer", State: "Stable", Members: []cluster.Member{{ID: "m", ClientID: "consumer-" + name + "-1", Host: "10.0.0.1", Topics: []string{t.Name}}}}
+		for p := range t.Partitions {
+			tp := cluster.TopicPartition{Topic: t.Name, Partition: int32(p)}
+			g.Members[0].Assigned = append(g.Members[0].Assigned, tp)
+			g.Offsets = append(g.Offsets, cluster.Offset{TopicPartition: tp, At: t.Partitions[p].End - int64(n%50), ShareLag: cluster.Unknown})
+		}
+		s.Groups = append(s.Groups, g)
+	}
+	return s
+}
+
+func numbered(n int) (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprintf("group-%05d", i))
+	}
+	return names
+}
+
+func calm(at time.Time) *cluster.Snapshot { return snapshot(at, 30, 2, numbered(60)...) }
+
+// sick has lost broker 2, has a disk that is filling, and a group that has stopped.
+func sick(at time.Time) *cluster.Snapshot {
+	s := calm(at)
+	s.Brokers = s.Brokers[:2]
+	s.Brokers[0].Disks[0].Free = 20<<30 - int64(at.Sub(opening).Seconds())*4<<20
+	for _, t := range s.Topics {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			if t.Name > "topic-0001" {
+				p.Replicas = slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return id == 2 })
+			}
+			p.ISR = slices.DeleteFunc(slices.Clone(p.ISR), func(id int32) bool { return id == 2 })
+		}
+	}
+	s.Group("group-00033").Offsets[0].At = 40
+	s.Denials = []cluster.Denial{{Right: "Describe on the group `secret`", Hides: "one group"}}
+	return s
+}
+
+// fromPrometheus is a cluster that only recorded scrapes show.
+func fromPrometheus(t *testing.T, name string, recordings ...string) *board.Cluster {
+	reader, err := dialect.NewReader(dialecttest.Load(t, dialecttest.Recorded(t, time.Now().Add(-20*time.Second), recordings...)), dialect.Options{})
+	must(t, err)
+	m, err := monitor.New(monitor.Cluster{Name: name, Prometheus: &prometheus.Poller{Address: "http://prometheus:9090", Reader: reader}}, slog.New(slog.DiscardHandler))
+	must(t, err)
+	run(t, m)
+	return &board.Cluster{Name: name, Source: m, Charts: &charts.Charts{Name: name, Others: reader}}
+}
+
+// run runs a monitor for the rest of the test, and waits for its first view.
+func run(t testing.TB, m *monitor.Monitor) {
+	_, first := m.View()
+	var running sync.WaitGroup
+	running.Go(func() { m.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+	<-first
+}
+
+// everyCluster is a board with a cluster in each state that pages must cope with.
+func everyCluster(t *testing.T) board.Board {
+	now := time.Now()
+	blind := snapshot(now, 0, 0)
+	blind.Denials = []cluster.Denial{{Right: "Describe on the cluster", Hides: "disks"}}
+	fine := newScene("calm").play(t, 4, calm)
+	fine.view.Took = 10 * time.Minute // so that its data does not grow old while a slow machine runs the test
+	return board.Board{
+		fine.Cluster,
+		newScene("sick").play(t, 35, sick).Cluster,
+		fromPrometheus(t, "scraped", "strimzi-jmx", "kafka-exporter", "client-micrometer"),
+		newScene("empty").show(snapshot(now, 0, 0)).Cluster,
+		newScene("blind").show(blind).Cluster,
+		newScene("starting").Cluster,
+		newScene("down").fail().Cluster,
+		newScene("lost").show(calm(now.Add(-time.Hour))).fail().Cluster,
+		newScene("odd").show(snapshot(now, 2, 1, oddNames...)).Cluster,
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func get(h http.Handler, address string, header ...string) *httptest.ResponseRecorder {
+	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, address, nil)
+	for pair := range slices.Chunk(header, 2) {
+		r.Header.Set(pair[0], pair[1])
+	}
+	h.ServeHTTP(w, r)
+	return w
+}
+
+var (
+	hiddenBanner = regexp.MustCompile(`<p [^>]* hidden[ >].*?</p>`)
+	inlineTag    = regexp.MustCompile(`</?code>`)
+	anyTag       = regexp.MustCompile(`<[^>]*>`)
+)
+
+// read returns what a reader without a script finds on a page.
+func read(h http.Handler, address string, header ...string) string {
+	text := inlineTag.ReplaceAllString(hiddenBanner.ReplaceAllString(get(h, address, header...).Body.String(), ""), "")
+	return strings.Join(strings.Fields(html.UnescapeString(anyTag.ReplaceAllString(text, " "))), " ")
+}
+
+// expect checks that a page has each text, or lacks those that start with "!".
+func expect(t *testing.T, h http.Handler, address string, texts ...string) {
+	t.Helper()
+	page := read(h, address)
+	for _, text := range texts {
+		if text, absent := strings.CutPrefix(text, "!"); strings.Contains(page, text) == absent {
+			t.Errorf("%s: has %q is %t, in:\n%.2500s", address, text, absent, page)
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package timeline
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/output/web/chart"
+)
+
+func TestLoopIsOneLaneOnOurClock(t *testing.T) {
+	const skew = time.Hour
+	ours := func(second int64) time.Time { return time.Unix(1e9+second, 0) }
+	brokers := func(second int64) time.Time { return ours(second).Add(-skew) }
+	tenure := func(id string, joined int64, commits ...time.Time) pace.Tenure {
+		return pace.Tenure{Member: cluster.Member{ID: id, ClientID: "app"}, Joined: brokers(joined), Commits: commits}
+	}
+	g := &monitor.Group{Group: &rules.Group{Pace: pace.Report{
+		Departures: []pace.Departure{
+			{Tenure: tenure("a", 0, brokers(10)), Poll: brokers(10), At: brokers(30), Back: brokers(40), Evicted: true, Limit: 20 * time.Second},
+			{Tenure: tenure("b", 40), Poll: brokers(40), At: brokers(60), Back: brokers(70), Evicted: true, Limit: 20 * time.Second},
+		},
+		// Two processes may share a client id and a host.
+		Members: []pace.Tenure{tenure("c", 70), tenure("d", 80)},
+	}}}
+	var lanes []string
+	for _, lane := range Build(g, chart.Axis{Start: ours(0), End: ours(100), Zone: time.UTC}, ours(100), skew).Lanes {
+		var marks []string
+		for _, m := range lane.Marks {
+			marks = append(marks, fmt.Sprintf("%s %.0f-%.0f", m.Kind, m.From, m.To))
+		}
+		lanes = append(lanes, strings.Join(marks, ", "))
+	}
+	want := "member 0-30, member 40-60, member 70-100, overrun 10-30, overrun 40-60, wasted 30-40, wasted 60-70, commit 10-10, " +
+		"join 0-0, join 40-40, join 70-70, eviction 30-30, eviction 60-60\nmember 80-100, join 80-80"
+	if got := strings.Join(lanes, "\n"); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	if span := Fit(g, ours(100), skew); span < 90*time.Second || span > 110*time.Second {
+		t.Errorf("the timeline spans %v, want the whole loop and little more", span)
+	}
+}

@@ -1,0 +1,126 @@
+// Package ui holds the small parts that every page is made of: how health is
+// told, how figures are written, and icons, badges and meters.
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/monitor"
+)
+
+// A Tone is a colour and the icon that says the same. It is also a CSS class.
+type Tone string
+
+// The tones, mildest first.
+const (
+	Fine     Tone = "fine"
+	Unknown  Tone = "unknown"
+	Notice        = Tone(finding.Notice)
+	Warning       = Tone(finding.Warning)
+	Critical      = Tone(finding.Critical)
+)
+
+// Rank is higher for a worse tone.
+func (t Tone) Rank() int { return slices.Index([]Tone{Fine, Unknown, Notice, Warning, Critical}, t) }
+
+// Troubled reports whether something was found.
+func (t Tone) Troubled() bool { return t.Rank() >= Notice.Rank() }
+
+// Health is a verdict in a word or two.
+type Health struct {
+	Tone  Tone
+	Label string
+}
+
+var outOfDate = Health{Unknown, "Out of date"}
+
+// codeWords spells a code as words. A pair that changes nothing keeps its hyphen.
+var codeWords = strings.NewReplacer("min-isr", "min ISR", "-replicated", "-replicated", "-", " ")
+
+// FindingHealth names a finding after its code.
+func FindingHealth(f *finding.Finding) Health {
+	return Health{Tone(f.Severity), Capital(codeWords.Replace(string(f.Code)))}
+}
+
+// GroupHealth is a group's worst finding. A group that could not be judged is not fine.
+func GroupHealth(v *monitor.View, g *monitor.Group) Health {
+	switch {
+	case len(g.Findings) > 0:
+		return FindingHealth(&g.Findings[0])
+	case v.Problem != "":
+		return outOfDate
+	case !v.Brokers:
+		return Health{Unknown, "Lag only"}
+	case g.Problem != "" || g.Lag.Unread > 0:
+		return Health{Unknown, "Not checked"}
+	case g.AwaitsHistory():
+		return Health{Unknown, "Reading history"}
+	case g.Lag.CatchUp.Outlook == lag.Never: // no finding yet, but that is not fine
+		return Health{Unknown, "Behind"}
+	}
+	return Health{Fine, "Fine"}
+}
+
+// TopicHealths returns a function that gives the health of a view's topic: that
+// of its worst partition, or its own finding.
+func TopicHealths(v *monitor.View) func(*monitor.Topic) Health {
+	found := make(map[string]*finding.Finding)
+	for i := range v.Findings {
+		if f := &v.Findings[i]; f.Group == "" && f.Severity != finding.Notice && found[f.Topic] == nil {
+			found[f.Topic] = f
+		}
+	}
+	return func(t *monitor.Topic) Health {
+		if v.Problem != "" {
+			return outOfDate
+		} else if len(t.Partitions) == 0 {
+			return Health{Unknown, "Not checked"}
+		}
+		worst := Health{Fine, "Fine"}
+		for i := range t.Partitions {
+			if h := PartitionHealth(v, t, i); h.Tone.Rank() > worst.Tone.Rank() {
+				worst = h
+			}
+		}
+		// Only a reader can be held back by a finding about the topic.
+		if f := found[t.Name]; f != nil && len(t.Readers) > 0 && !worst.Tone.Troubled() {
+			return FindingHealth(f)
+		}
+		return worst
+	}
+}
+
+// PartitionHealth says whether a partition has a leader and all its replicas.
+func PartitionHealth(v *monitor.View, t *monitor.Topic, number int) Health {
+	switch p := &t.Partitions[number]; {
+	case v.Problem != "":
+		return outOfDate
+	case p.Offline():
+		return Health{Critical, "Offline"}
+	case t.UnderMinISR(p):
+		return Health{Critical, "Under min ISR"}
+	case p.UnderReplicated():
+		return Health{Warning, "Under-replicated"}
+	}
+	return Health{Fine, "In sync"}
+}
+
+// ClusterHealth is a cluster's worst finding, or why it cannot be judged.
+func ClusterHealth(v *monitor.View) Health {
+	switch worst := Tone(finding.Worst(v.Findings)); {
+	case !v.Ready():
+		return Health{Unknown, "Connecting"}
+	case v.Problem != "":
+		return Health{Critical, "Unreachable"}
+	case v.Blind():
+		return Health{Unknown, "No access"}
+	case worst != "":
+		return Health{worst, Capital(string(worst))}
+	case !slices.ContainsFunc(v.Checks, func(c finding.Check) bool { return c.Status == finding.Fine }):
+		return Health{Unknown, "Not checked"}
+	}
+	return Health{Fine, "Fine"}
+}

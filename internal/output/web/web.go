@@ -1,0 +1,97 @@
+// Package web serves the dashboard.
+//
+// Package page renders whole pages, which work without a script. A stream of
+// events tells each open page when there is a newer view, and the page then
+// asks for itself again. Viewers of one address share one rendering.
+package web
+
+//go:generate go tool templ generate -log-level=warn
+//go:generate go tool esbuild browser/src/app.ts browser/styles/app.css --bundle --minify --format=esm --target=es2022 --entry-names=[name] --outdir=assets --log-level=warning
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	_ "time/tzdata" // readers' zones, on a machine that has none
+
+	"github.com/foghorn/foghorn/internal/output/web/page"
+	"github.com/foghorn/foghorn/internal/output/web/queries"
+	"github.com/foghorn/foghorn/internal/store/board"
+)
+
+const (
+	longestAddress = 8 << 10
+	// writeTimeout is how long a viewer may take to accept a page or an event.
+	writeTimeout = 15 * time.Second
+	// zoneCookie holds the browser's time zone. It is not in the address,
+	// because a shared link should show each reader's own.
+	zoneCookie = "foghorn_zone"
+
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Options configure the pages.
+type Options struct {
+	Board   board.Board
+	Demo    Demo // nil outside the demo
+	Version string
+}
+
+type handler struct {
+	site    *page.Site
+	pages   *pages
+	streams chan struct{} // holds a token for each that is open
+	shop    *shop
+}
+
+// Handler returns the handler for every page.
+func Handler(o Options) http.Handler {
+	h := &handler{
+		site:    &page.Site{Board: o.Board, Queries: queries.New(), Version: o.Version, Assets: assetsVersion},
+		pages:   newPages(),
+		streams: make(chan struct{}, mostStreams),
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { h.pages.get(h.request(r)).write(w, r) })
+	mux.HandleFunc("GET /assets/{name}", serveAsset)
+	mux.HandleFunc("GET /events", h.serveEvents)
+	if o.Demo != nil {
+		h.shop = &shop{Demo: o.Demo}
+		h.site.Demo = h.shop.settings
+		mux.HandleFunc("POST /demo", h.serveControl)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		if len(r.URL.Path)+len(r.URL.RawQuery) > longestAddress {
+			http.Error(w, "The address is longer than 8 KiB. Shorten the search or the name.", http.StatusRequestURITooLong)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// request gathers what a page depends on. An unknown cluster is refused in the frame of the first.
+func (h *handler) request(r *http.Request) *page.Request {
+	p := &page.Request{Site: h.site, Path: strings.TrimPrefix(r.URL.Path, "/"), Query: page.State(r.URL.Query()), Zone: zoneOf(r), Now: time.Now()}
+	if p.Cluster = h.site.Board.Cluster(p.Query.Get("cluster")); p.Cluster == nil {
+		p.Cluster = h.site.Board[0]
+	}
+	p.View, _ = p.Cluster.View()
+	return p
+}
+
+// zoneOf returns the reader's zone, or UTC until the script has told it. Pages say which they use.
+func zoneOf(r *http.Request) *time.Location {
+	if cookie, err := r.Cookie(zoneCookie); err == nil {
+		name, _ := url.PathUnescape(cookie.Value)
+		if zone, err := time.LoadLocation(name); err == nil {
+			return zone
+		}
+	}
+	return time.UTC
+}

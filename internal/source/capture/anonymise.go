@@ -1,0 +1,198 @@
+package capture
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
+)
+
+// Each function here returns a copy with other names, in the order that the new
+// names call for. The original is still being judged, and must not change.
+
+func (p *pseudonyms) setup(s cluster.Setup) cluster.Setup {
+	s.Name = "anonymised"
+	groups := make(map[string]cluster.GroupSettings, len(s.Groups))
+	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
+		groups[p.name(name)] = s.Groups[name]
+	}
+	s.Groups = groups
+	return s
+}
+
+func (p *pseudonyms) observation(o cluster.Observation) cluster.Observation {
+	return cluster.Observation{
+		Snapshot: ifSet(o.Snapshot, p.snapshot),
+		Dates:    ifSet(o.Dates, p.dates),
+		Metrics:  ifSet(o.Metrics, p.metrics),
+		Event:    ifSet(o.Event, p.event),
+		Older:    ifSet(o.Older, p.event),
+		Reread:   o.Reread,
+		Coverage: o.Coverage,
+		Outage:   ifSet(o.Outage, outage),
+	}
+}
+
+func (p *pseudonyms) snapshot(s cluster.Snapshot) cluster.Snapshot {
+	s.ID = p.name(s.ID)
+	s.Brokers = each(s.Brokers, p.broker)
+	s.Topics = each(s.Topics, p.topic)
+	s.Groups = each(s.Groups, p.group)
+	s.ShedTopics = p.sortedNames(s.ShedTopics)
+	s.ShedGroups = p.sortedNames(s.ShedGroups)
+	s.Denials = each(s.Denials, func(d cluster.Denial) cluster.Denial {
+		d.Names = each(d.Names, p.name)
+		return d
+	})
+	slices.SortFunc(s.Topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.Groups, func(a, b cluster.Group) int { return cmp.Compare(a.Name, b.Name) })
+	return s
+}
+
+func (p *pseudonyms) broker(b cluster.Broker) cluster.Broker {
+	b.Address = p.host(b.Address)
+	b.Rack = p.name(b.Rack)
+	b.Problem = withheld(b.Problem)
+	b.Disks = each(b.Disks, func(d cluster.Disk) cluster.Disk {
+		d.Dir = p.name(d.Dir)
+		return d
+	})
+	return b
+}
+
+func (p *pseudonyms) topic(t cluster.Topic) cluster.Topic {
+	t.Name = p.name(t.Name)
+	return t
+}
+
+func (p *pseudonyms) group(g cluster.Group) cluster.Group {
+	g.Name = p.name(g.Name)
+	g.Protocol = p.name(g.Protocol)
+	g.Members = each(g.Members, p.member)
+	g.Offsets = each(g.Offsets, p.offset)
+	slices.SortFunc(g.Offsets, func(a, b cluster.Offset) int { return a.Compare(b.TopicPartition) })
+
+	sources := make(map[string][]string, len(g.Sources))
+	for _, subtopology := range slices.Sorted(maps.Keys(g.Sources)) {
+		sources[p.name(subtopology)] = each(g.Sources[subtopology], p.name)
+	}
+	g.Sources = sources
+	return g
+}
+
+func (p *pseudonyms) member(m cluster.Member) cluster.Member {
+	m.ID = p.name(m.ID)
+	m.InstanceID = p.name(m.InstanceID)
+	m.ClientID = p.name(m.ClientID)
+	m.Host = p.host(m.Host)
+	m.Traits.Assignor = p.name(m.Traits.Assignor)
+	m.Topics = each(m.Topics, p.name)
+	m.Assigned = each(m.Assigned, p.partition)
+	slices.SortFunc(m.Assigned, cluster.TopicPartition.Compare)
+	return m
+}
+
+func (p *pseudonyms) offset(o cluster.Offset) cluster.Offset {
+	o.TopicPartition = p.partition(o.TopicPartition)
+	return o
+}
+
+func (p *pseudonyms) partition(tp cluster.TopicPartition) cluster.TopicPartition {
+	tp.Topic = p.name(tp.Topic)
+	return tp
+}
+
+func (p *pseudonyms) event(e cluster.Event) cluster.Event {
+	e.Group = p.name(e.Group)
+	e.Offsets = each(e.Offsets, p.offset)
+	e.Members = each(e.Members, p.member)
+	return e
+}
+
+func (p *pseudonyms) dates(d cluster.Dates) cluster.Dates {
+	d.Asked = each(d.Asked, p.partition)
+	d.Stamps = each(d.Stamps, func(s cluster.Stamp) cluster.Stamp {
+		s.TopicPartition = p.partition(s.TopicPartition)
+		return s
+	})
+	return d
+}
+
+func outage(o cluster.Outage) cluster.Outage {
+	o.Problem = withheld(o.Problem)
+	return o
+}
+
+func (p *pseudonyms) metrics(m measure.Metrics) measure.Metrics {
+	m.Address = p.host(m.Address)
+	m.Problem = withheld(m.Problem)
+	m.Warnings = each(m.Warnings, withheld)
+	m.Detection.Empty = withheld(m.Detection.Empty)
+	m.Detection.Warnings = each(m.Detection.Warnings, withheld)
+	m.Totals = p.readings(m.Totals)
+	m.Topics = p.readings(m.Topics)
+	m.Producers = p.reading(m.Producers)
+	m.PollGaps = p.reading(m.PollGaps)
+	m.Lag = p.reading(m.Lag)
+	m.LagTrend.Origin = origin(m.LagTrend.Origin)
+	m.LagTrend.Lines = each(m.LagTrend.Lines, func(l measure.Line) measure.Line {
+		l.Key = p.key(l.Key)
+		return l
+	})
+	return m
+}
+
+func (p *pseudonyms) readings(all map[measure.Measure]measure.Reading) map[measure.Measure]measure.Reading {
+	renamed := make(map[measure.Measure]measure.Reading, len(all))
+	for _, what := range slices.Sorted(maps.Keys(all)) {
+		renamed[what] = p.reading(all[what])
+	}
+	return renamed
+}
+
+func (p *pseudonyms) reading(r measure.Reading) measure.Reading {
+	r.Origin = origin(r.Origin)
+	r.Values = each(r.Values, func(v measure.Value) measure.Value {
+		v.Key = p.key(v.Key)
+		return v
+	})
+	slices.SortFunc(r.Values, func(a, b measure.Value) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Client, b.Client))
+	})
+	return r
+}
+
+func (p *pseudonyms) key(k measure.Key) measure.Key {
+	return measure.Key{Topic: p.name(k.Topic), Broker: p.host(k.Broker), Group: p.name(k.Group), Client: p.name(k.Client)}
+}
+
+func origin(o measure.Origin) measure.Origin {
+	o.Warnings = each(o.Warnings, withheld)
+	o.Missing = withheld(o.Missing)
+	return o
+}
+
+// withheld stands in for a message that may quote an address or a name.
+func withheld(message string) string {
+	if message == "" {
+		return ""
+	}
+	return "The reason is left out of an anonymised capture."
+}
+
+func each[T any](all []T, change func(T) T) []T {
+	var changed []T
+	for _, v := range all {
+		changed = append(changed, change(v))
+	}
+	return changed
+}
+
+func ifSet[T any](v *T, change func(T) T) *T {
+	if v == nil {
+		return nil
+	}
+	return new(change(*v))
+}

@@ -1,0 +1,239 @@
+// Package kafka connects to a cluster and samples it into snapshots. It only
+// reads: it joins no group, and creates and writes nothing.
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// brokerTimeout is how long one broker may take over one step of a sample.
+const brokerTimeout = 4 * time.Second
+
+// A Dialer opens a connection to a broker.
+type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Options say which cluster to sample, and which part of it.
+type Options struct {
+	Brokers []string
+	Login   Login
+	Dial    Dialer // nil for TCP
+
+	// Topics and Groups say what to watch. They apply before anything about a
+	// topic or group is fetched. Nil means all.
+	Topics, Groups func(name string) bool
+	Limits         Limits // zero for DefaultLimits
+
+	// Quiet, if set, reports whether a group is known not to have changed since a time.
+	Quiet func(group string, since time.Time) bool
+}
+
+// A Client samples one cluster. Only Request is safe for concurrent use.
+type Client struct {
+	opts Options
+	kgo  *kgo.Client
+
+	last    *cluster.Snapshot
+	failing map[int32]bool // brokers that did not answer last time
+	sizes   map[string]int // by group, while they do not all fit
+	slow    slowFacts
+	budget  budget
+
+	mu         sync.Mutex
+	versions   map[int32]*kversion.Versions
+	fetchAfter map[int32]time.Time
+}
+
+// New returns a client that has not yet connected.
+func New(opts Options) (*Client, error) {
+	if opts.Dial == nil {
+		opts.Dial = (&net.Dialer{Timeout: brokerTimeout}).DialContext
+	}
+	opts.Limits = cmp.Or(opts.Limits, DefaultLimits)
+	// Later versions of these two name topics by id alone.
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(int16(kmsg.OffsetFetch), 9)
+	versions.SetMaxKeyVersion(int16(kmsg.Fetch), 12)
+
+	options := []kgo.Opt{
+		kgo.SeedBrokers(opts.Brokers...),
+		kgo.ClientID("foghorn"),
+		kgo.MaxVersions(versions),
+		kgo.DisableClientMetrics(),
+		kgo.Dialer(opts.Login.dialer(opts.Dial)),
+		kgo.RequestRetries(2),
+		kgo.RequestTimeoutOverhead(30 * time.Second), // each step has a deadline of its own
+		kgo.ConnIdleTimeout(5 * time.Minute),
+		kgo.BrokerMaxReadBytes(512 << 20),
+	}
+	if opts.Login.SASL != nil {
+		options = append(options, kgo.SASL(opts.Login.SASL))
+	}
+	client, err := kgo.NewClient(options...)
+	if err != nil {
+		return nil, fmt.Errorf("the broker list is not usable: %w. Write it as host:port,host:port", err)
+	}
+	return &Client{opts: opts, kgo: client, versions: make(map[int32]*kversion.Versions), fetchAfter: make(map[int32]time.Time)}, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() { c.kgo.Close() }
+
+// Request sends one request to one broker, at the highest version that both know.
+func (c *Client) Request(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+	if req.Key() == int16(kmsg.Fetch) {
+		if err := c.awaitQuota(ctx, broker); err != nil {
+			return nil, err
+		}
+	}
+	resp, err := c.kgo.Broker(int(broker)).Request(ctx, req)
+	// A broker closes idle connections, and the first request on one fails at once.
+	if err != nil && ctx.Err() == nil && kgo.IsRetryableBrokerErr(err) {
+		resp, err = c.kgo.Broker(int(broker)).Request(ctx, req)
+	}
+	if reply, ok := resp.(*kmsg.FetchResponse); ok && err == nil {
+		c.noteQuota(broker, reply)
+	}
+	return resp, err
+}
+
+func ask[R kmsg.Response](ctx context.Context, c *Client, broker int32, req kmsg.Request) (reply R, err error) {
+	resp, err := c.Request(ctx, broker, req)
+	if err != nil {
+		return reply, err
+	}
+	return resp.(R), nil
+}
+
+// supports reports whether a broker knows a request at that version.
+func (c *Client) supports(ctx context.Context, broker int32, key kmsg.Key, version int16) (bool, error) {
+	c.mu.Lock()
+	versions := c.versions[broker]
+	c.mu.Unlock()
+	if versions == nil {
+		req := kmsg.NewPtrApiVersionsRequest()
+		req.ClientSoftwareName, req.ClientSoftwareVersion = "foghorn", "1"
+		reply, err := ask[*kmsg.ApiVersionsResponse](ctx, c, broker, req)
+		if err != nil {
+			return false, err
+		}
+		versions = kversion.FromApiVersionsResponse(reply)
+		c.mu.Lock()
+		c.versions[broker] = versions
+		c.mu.Unlock()
+	}
+	most, ok := versions.LookupMaxKeyVersion(int16(key))
+	return ok && most >= version, nil
+}
+
+// A round is the making of one snapshot.
+type round struct {
+	*Client
+	*cluster.Snapshot
+
+	mu       sync.Mutex // guards Snapshot's denials and failures
+	failures map[int32]error
+
+	listed    int // groups, once they have been listed
+	nextSizes map[string]int
+}
+
+// each runs one step on every broker at once, each under its own deadline. A
+// broker that fails a step is not asked again in this round, so a frozen one
+// delays a sample once.
+func (r *round) each(ctx context.Context, step func(ctx context.Context, broker int32) error) {
+	var live []int32
+	for _, b := range r.Brokers {
+		if r.failures[b.ID] == nil {
+			live = append(live, b.ID)
+		}
+	}
+	var work sync.WaitGroup
+	for _, id := range live {
+		work.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, r.patience(id))
+			defer cancel()
+			if err := step(ctx, id); err != nil {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.failures[id] = err
+			}
+		})
+	}
+	work.Wait()
+}
+
+// patience is short with a broker that failed last time, until it answers again.
+func (r *round) patience(broker int32) time.Duration {
+	if r.failing[broker] {
+		return brokerTimeout / 2
+	}
+	// A broker with very many groups or topics takes longer to tell of them.
+	return brokerTimeout + time.Duration(r.listed+len(r.Topics))*time.Millisecond/2
+}
+
+// deny notes something that the login may not see.
+func (r *round) deny(right, hides string, names ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range r.Denials {
+		if d := &r.Denials[i]; d.Right == right {
+			d.Names = append(d.Names, names...)
+			return
+		}
+	}
+	r.Denials = append(r.Denials, cluster.Denial{Right: right, Hides: hides, Names: names})
+}
+
+// Sample reads the cluster. It fails only if no broker can be reached; whatever
+// else could not be read is marked in the snapshot.
+func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
+	r := &round{Client: c, Snapshot: &cluster.Snapshot{}, failures: make(map[int32]error), nextSizes: make(map[string]int)}
+	c.budget.begin()
+	if err := r.readMetadata(ctx); err != nil {
+		return nil, err
+	}
+	// The order matters. A start read after a commit could pass it, and seem a
+	// loss; an end read before a commit could fall short of it, and hide lag.
+	r.readStarts(ctx)
+	r.readGroups(ctx)
+	c.budget.need(r.Snapshot)
+	r.readEnds(ctx)
+	r.readStables(ctx)
+	r.Time = time.Now()
+	r.readSlowFacts(ctx)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+
+	c.failing = make(map[int32]bool)
+	for i := range r.Brokers {
+		if b := &r.Brokers[i]; r.failures[b.ID] != nil {
+			b.Problem, c.failing[b.ID] = describeFailure(r.failures[b.ID]), true
+			c.mu.Lock()
+			delete(c.versions, b.ID) // it may come back as another release
+			c.mu.Unlock()
+		}
+	}
+	if len(c.failing) == len(r.Brokers) {
+		return nil, c.explainAdvertised(r.Brokers)
+	}
+	c.last, c.sizes = r.Snapshot, r.nextSizes
+	return r.Snapshot, nil
+}
+
+func timedOut(err error) bool {
+	var netErr net.Error
+	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, &netErr) && netErr.Timeout()
+}

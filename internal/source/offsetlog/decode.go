@@ -1,0 +1,168 @@
+// Package offsetlog turns __consumer_offsets into events. That topic shows what
+// the admin API cannot: when each commit and departure happened, and each
+// member's poll limit.
+package offsetlog
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// The record types that matter, by the number that starts their key.
+const (
+	legacyCommit       = 0
+	offsetCommit       = 1
+	classicGroup       = 2
+	consumerGroup      = 3
+	consumerMember     = 5
+	consumerAssignment = 8
+	streamsGroup       = 17
+	streamsMember      = 19
+	streamsAssignment  = 22
+)
+
+const (
+	maxHeld  = 100_000 // offsets of one partition that wait for their transaction's end
+	maxNames = 20_000  // names that one partition's decoder remembers
+)
+
+// A Record is one record of the topic.
+type Record struct {
+	Key, Value    []byte // a nil value is a tombstone
+	Time          time.Time
+	Producer      int64
+	Transactional bool
+	Control       bool
+}
+
+// Names resolves what the new protocols' records give only by id.
+type Names interface {
+	Topic(id cluster.TopicID) string
+	Sources(group, subtopology string) []string
+}
+
+// A Decoder turns the records of one partition, in order, into events. It
+// skips what it does not understand, as a broker does.
+type Decoder struct {
+	Names Names
+	Emit  func(*cluster.Event)
+
+	// Damaged counts records of a known type that did not parse.
+	Damaged int
+
+	commit   cluster.Event // the request whose records are being gathered
+	producer int64
+	held     map[int64][]cluster.Event // by producer
+	heldSize int
+	names    map[string]string
+}
+
+// Decode takes the next record. Call Flush after the last one that is at hand.
+func (d *Decoder) Decode(r *Record) {
+	if r.Control {
+		d.Flush()
+		d.endTransaction(r)
+		return
+	}
+	key := kbin.Reader{Src: r.Key}
+	kind := key.Int16()
+	if !key.Ok() {
+		return
+	}
+	if kind == legacyCommit || kind == offsetCommit {
+		d.decodeCommit(&key, r)
+		return
+	}
+	d.Flush()
+	if event, ok := d.decodeMembership(kind, &key, r); ok {
+		d.Emit(&event)
+	}
+}
+
+// decodeCommit gathers one request's records into one event. The broker stamps
+// them all with the same time. This is the hot path, and does not allocate.
+func (d *Decoder) decodeCommit(key *kbin.Reader, r *Record) {
+	group, topic := key.UnsafeString(), key.UnsafeString()
+	partition := key.Int32()
+	kind, offset := cluster.OffsetsDeleted, int64(cluster.Unknown)
+	if r.Value != nil {
+		if len(r.Value) < 10 {
+			d.Damaged++
+			return
+		}
+		// Every version starts with the offset.
+		kind, offset = cluster.Committed, int64(binary.BigEndian.Uint64(r.Value[2:]))
+	}
+	if !key.Ok() {
+		d.Damaged++
+		return
+	}
+
+	c := &d.commit
+	if c.Kind != kind || c.Group != group || !c.Time.Equal(r.Time) || d.producer != r.Producer {
+		d.Flush()
+		c.Kind, c.Group, c.Time, c.Transactional = kind, d.intern(group, c.Group), r.Time, r.Transactional
+		d.producer = r.Producer
+	}
+	var previous string
+	if n := len(c.Offsets); n > 0 {
+		previous = c.Offsets[n-1].Topic
+	}
+	tp := cluster.TopicPartition{Topic: d.intern(topic, previous), Partition: partition}
+	c.Offsets = append(c.Offsets, cluster.Offset{TopicPartition: tp, At: offset})
+}
+
+// intern returns a lasting copy of a name that points into a fetch's buffer.
+func (d *Decoder) intern(name, likely string) string {
+	if name == likely {
+		return likely
+	}
+	if known, ok := d.names[name]; ok {
+		return known
+	}
+	if d.names == nil || len(d.names) >= maxNames {
+		d.names = make(map[string]string)
+	}
+	name = string([]byte(name))
+	d.names[name] = name
+	return name
+}
+
+// Flush emits the commit that is being gathered.
+func (d *Decoder) Flush() {
+	c := &d.commit
+	switch {
+	case len(c.Offsets) == 0:
+	case !c.Transactional:
+		d.Emit(c)
+	case d.heldSize+len(c.Offsets) <= maxHeld:
+		if d.held == nil {
+			d.held = make(map[int64][]cluster.Event)
+		}
+		held := *c
+		held.Offsets = slices.Clone(c.Offsets)
+		d.held[d.producer] = append(d.held[d.producer], held)
+		d.heldSize += len(held.Offsets)
+	}
+	c.Kind, c.Offsets = "", c.Offsets[:0]
+}
+
+// endTransaction releases a producer's offsets if it committed. Reading the
+// topic as read_committed would stall every group behind one open transaction.
+func (d *Decoder) endTransaction(r *Record) {
+	const commitMarker = 1
+	committed := len(r.Key) >= 4 && binary.BigEndian.Uint16(r.Key[2:]) == commitMarker
+	for _, event := range d.held[r.Producer] {
+		d.heldSize -= len(event.Offsets)
+		if committed {
+			event.Time = r.Time
+			d.Emit(&event)
+		}
+	}
+	delete(d.held, r.Producer)
+}
