@@ -101,7 +101,7 @@ func (e *engine) appetite(interrupt func()) appetite {
 		}
 	}
 	e.anyFull = len(a.full) > 0
-	e.hire()
+	e.startWorker()
 	a.records = int(fits)
 	a.perFetch = min(
 		e.records.reserve/2+e.records.poolFree()/max(1, behind),

@@ -58,15 +58,15 @@ func (e *engine) linger(p *partition) {
 		if p.lingering == timer {
 			p.lingered = true
 			e.offer(p)
-			e.hire()
+			e.startWorker()
 		}
 	})
 	p.lingering = timer
 }
 
-// hire starts a worker if there is work for one. That worker hires the next, and
+// startWorker starts a worker if there is work for one. That worker starts the next, and
 // each ends when it finds no work, so there are only as many as are needed.
-func (e *engine) hire() {
+func (e *engine) startWorker() {
 	if !e.hiring && e.firstTurn != nil && e.workers < e.cfg.Concurrency && e.rateTimer == nil {
 		e.hiring = true
 		e.workers++
@@ -86,13 +86,13 @@ func (e *engine) work() {
 			e.settle(&j)
 		}
 		e.workers--
-		e.hire()
+		e.startWorker()
 		e.mu.Unlock()
 	}()
 	e.mu.Lock()
 	e.hiring = false
 	for e.take(&j) {
-		e.hire()
+		e.startWorker()
 		e.mu.Unlock()
 		inHandler = true
 		j.outcome = e.judge(&j, e.attempt(&j))
@@ -165,7 +165,7 @@ func (e *engine) gather(j *job) {
 const rateSlack = 10 * time.Millisecond
 
 // rateAllows reports whether a job may start now, and otherwise sees to it that a
-// worker is hired when one may. So the limit holds no worker and delays no drain.
+// worker is started when one may. So the limit holds no worker and delays no drain.
 func (e *engine) rateAllows(now time.Duration) bool {
 	if now >= e.nextStart {
 		return true
@@ -175,7 +175,7 @@ func (e *engine) rateAllows(now time.Duration) bool {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.rateTimer = nil
-			e.hire()
+			e.startWorker()
 		})
 	}
 	return false
@@ -237,7 +237,7 @@ func (e *engine) backOff(p *partition, lanes []*lane, wait time.Duration) {
 			l.timer = nil
 			e.makeReady(p, l)
 		}
-		e.hire()
+		e.startWorker()
 	})
 	for _, l := range lanes {
 		l.state, l.timer = laneBackingOff, timer

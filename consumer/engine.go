@@ -7,8 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/foghorn/foghorn/consumer/progress"
 )
 
 // The engine holds the unfinished records and runs their handlers.
@@ -217,7 +218,7 @@ func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *
 			e.enqueue(p, en)
 		}
 	}
-	e.hire()
+	e.startWorker()
 	return jumped
 }
 

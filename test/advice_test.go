@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
@@ -71,7 +72,7 @@ func TestAdviceWorks(t *testing.T) {
 	cured := adviceDefaults
 	for group, setting := range map[string]string{"fewer": "max.poll.records", "longer": "max.poll.interval.ms"} {
 		var f finding.Finding
-		eventually(t, 2*time.Minute, func() (err error) { f, err = open(s, group, finding.EvictionLoop); return err })
+		eventually(t, 2*time.Minute, func() (err error) { f, err = open(s, group, rules.EvictionLoop.Code); return err })
 		line, _, _ := strings.Cut(pasted(f, setting), "\n")
 		t.Logf("%s: %s", group, line)
 		cured += fmt.Sprintf("[%s]\nprops = { %q = %s }\n", group, setting, strings.TrimPrefix(line, setting+"="))
@@ -87,7 +88,7 @@ func TestAdviceWorks(t *testing.T) {
 				}
 			}
 			s.query(`{cluster{group(name:"`+group+`"){lag{records}}}}`, &data)
-			if _, err := open(s, group, finding.EvictionLoop); err == nil || data.Cluster.Group.Lag.Records == nil || *data.Cluster.Group.Lag.Records > 100 {
+			if _, err := open(s, group, rules.EvictionLoop.Code); err == nil || data.Cluster.Group.Lag.Records == nil || *data.Cluster.Group.Lag.Records > 100 {
 				return fmt.Errorf("%s has not caught up", group)
 			}
 			return nil
@@ -101,7 +102,7 @@ func TestAdviceWorks(t *testing.T) {
 
 	// What was learned of the calm group outlives a kill, and no eviction is counted twice.
 	var prediction finding.Finding
-	eventually(t, time.Minute, func() (err error) { prediction, err = open(s, "calm", finding.LatentOverrun); return err })
+	eventually(t, time.Minute, func() (err error) { prediction, err = open(s, "calm", rules.LatentOverrun.Code); return err })
 	evictions := func() (lines []string) {
 		for line := range strings.Lines(s.get("/metrics")) {
 			if strings.HasPrefix(line, "foghorn_group_evictions_total") {
@@ -123,11 +124,11 @@ func TestAdviceWorks(t *testing.T) {
 		})
 	}
 	restart()
-	if _, err := open(s, "calm", finding.LatentOverrun); err != nil {
+	if _, err := open(s, "calm", rules.LatentOverrun.Code); err != nil {
 		t.Error(err)
 	}
 	restart("--config", write(t, "foghorn.yaml", pasted(prediction, "clusters:")))
-	if f, err := open(s, "calm", finding.LatentOverrun); err == nil {
+	if f, err := open(s, "calm", rules.LatentOverrun.Code); err == nil {
 		t.Errorf("the printed configuration left: %s", f.Summary)
 	}
 

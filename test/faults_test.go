@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
@@ -73,7 +74,7 @@ func TestBrokerFaults(t *testing.T) {
 				if slices.Contains(evictionCodes, f.Code) {
 					t.Fatalf("%s: %s", when, f.Summary)
 				}
-				if f.Group == "" && f.Code != finding.DiskFilling {
+				if f.Group == "" && f.Code != rules.DiskFilling.Code {
 					got = append(got, strings.TrimSpace(string(f.Code)+" "+f.Subject))
 				}
 			}
@@ -113,7 +114,7 @@ func TestBrokerFaults(t *testing.T) {
 	fragile()
 	time.Sleep(20 * time.Second) // for any member that lost its place to come back
 	expect("with a topic made anew", false)
-	if found := slices.DeleteFunc(s.findings(), func(f finding.Finding) bool { return f.Code == finding.DiskFilling }); len(found) > 0 {
+	if found := slices.DeleteFunc(s.findings(), func(f finding.Finding) bool { return f.Code == rules.DiskFilling.Code }); len(found) > 0 {
 		t.Errorf("at the end: %+v", found)
 	}
 

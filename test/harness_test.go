@@ -249,3 +249,10 @@ func (s *server) findings() []finding.Finding {
 	}
 	return found
 }
+
+func (s *server) quit() {
+	s.t.Helper()
+	if err := errors.Join(s.cmd.Process.Signal(syscall.SIGTERM), s.cmd.Wait()); err != nil {
+		s.t.Fatalf("serve did not stop cleanly: %v", err)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/output/report"
 )
@@ -53,12 +54,12 @@ func TestRightsAndKindsOfGroup(t *testing.T) {
 			r, got = check(t, "--brokers", secured, "--command-config", properties)
 			var asked []string
 			for _, f := range r.Findings {
-				if f.Code == finding.LimitedAccess {
+				if f.Code == rules.LimitedAccess.Code {
 					asked = append(asked, f.Subject)
 				}
 			}
 			// This machine's own disk may be nearly full.
-			if got == report.ExitWarning && !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Code != finding.DiskFilling }) {
+			if got == report.ExitWarning && !slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Warning && f.Code != rules.DiskFilling.Code }) {
 				got = report.ExitFine
 			}
 			if got != code || !slices.Equal(asked, asks) {

@@ -11,15 +11,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/output/report"
 )
 
-var evictionCodes = []finding.Code{finding.EvictionLoop, finding.Evicted, finding.HandlerHung, finding.RestartLoop}
+var evictionCodes = []finding.Code{rules.EvictionLoop.Code, rules.Evicted.Code, rules.HandlerHung.Code, rules.RestartLoop.Code}
 
 // expectations reads each scenario's `expect`, which follows its name.
 func expectations(file string) map[string]finding.Code {
@@ -55,7 +55,7 @@ func (p play) judge(expect map[string]finding.Code, findings []finding.Finding) 
 		switch {
 		case slices.Contains(evictionCodes, code):
 			want = append(want, code)
-		case logged > 0 && code == finding.NearPollLimit:
+		case logged > 0 && code == rules.NearPollLimit.Code:
 			continue // a busy machine has pushed it over its limit, which makes its outcome chance
 		}
 		// Forty clients that start at once can starve each other, or stall the broker, past
@@ -78,7 +78,7 @@ func (p play) explain(t *testing.T, expect map[string]finding.Code) error {
 		var counted int
 		err := json.Unmarshal(out, &r)
 		for _, f := range r.Findings {
-			if counted += f.Facts.Evictions; strings.HasPrefix(group, "aiokafka") && f.Code == finding.CauseUnknown {
+			if counted += f.Facts.Evictions; strings.HasPrefix(group, "aiokafka") && f.Code == rules.CauseUnknown.Code {
 				counted = before // it logs no proof, so "cannot tell" is the right answer
 			}
 		}
@@ -101,7 +101,7 @@ func playAndJudge(t *testing.T, port int, file string, length time.Duration) (*s
 	for time.Since(p.began) < length {
 		for _, f := range s.findings() {
 			code, isEviction := expect[f.Group], slices.Contains(evictionCodes, f.Code)
-			if isEviction && f.Code != code && (f.Code != finding.Evicted || p.evictions(f.Group) == 0) && code != finding.NearPollLimit {
+			if isEviction && f.Code != code && (f.Code != rules.Evicted.Code || p.evictions(f.Group) == 0) && code != rules.NearPollLimit.Code {
 				t.Fatalf("at %s: %s", time.Since(p.began).Round(time.Second), f.Summary)
 			}
 		}
@@ -132,9 +132,7 @@ func TestScenarios(t *testing.T) {
 			t.Errorf("%s lacks %s", path, want)
 		}
 	}
-	if err := errors.Join(s.cmd.Process.Signal(syscall.SIGTERM), s.cmd.Wait()); err != nil {
-		t.Errorf("serve did not stop cleanly: %v", err)
-	}
+	s.quit()
 }
 
 func TestVariety(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/output/report"
 )
@@ -29,7 +30,7 @@ func (cmd *checkCommand) Run(ctx context.Context, c console) error {
 	return cmd.write(c, report.OfViews(views, cmd.Group))
 }
 
-func (cmd *checkCommand) check(ctx context.Context, c console) ([]*monitor.View, error) {
+func (cmd *checkCommand) check(ctx context.Context, c console) ([]*view.View, error) {
 	if cmd.Watch < 0 || cmd.Deadline <= 0 {
 		return nil, errors.New("--watch and --deadline take a length of time above zero, such as 5m")
 	}
@@ -38,6 +39,9 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*monitor.View,
 	cfg, err := config.Load(o)
 	if err != nil {
 		return nil, err
+	}
+	if cmd.Replay != "" {
+		return cmd.replay(ctx, cfg)
 	}
 	all, err := targets(cfg)
 	if err != nil {
@@ -56,7 +60,7 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*monitor.View,
 		bar = report.NewProgress(c.err)
 	}
 	defer bar.Clear()
-	views := make([]*monitor.View, len(all))
+	views := make([]*view.View, len(all))
 	var work sync.WaitGroup
 	for i, m := range monitors {
 		opts := monitor.CheckOptions{Deadline: cmd.Deadline, Watch: cmd.Watch}
@@ -67,4 +71,21 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*monitor.View,
 	}
 	work.Wait()
 	return views, nil
+}
+
+func (cmd *checkCommand) replay(ctx context.Context, cfg *config.Config) ([]*view.View, error) {
+	if cmd.Watch > 0 {
+		return nil, errors.New("--watch has no meaning with --replay, which judges the whole capture. Leave it out")
+	}
+	f, err := openCapture(cmd.Replay)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	replay, err := f.replay(ctx, cfg, cmd.Group, func(*view.View) {})
+	if err != nil {
+		return nil, err
+	}
+	last, _ := replay.View()
+	return []*view.View{last}, nil
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
@@ -22,10 +20,14 @@ type clusterFlags struct {
 	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" predictor:"file" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
 	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file: several clusters, filters, and settings for each group. The default is foghorn.yaml, if it is here."`
 	Cluster       string        `placeholder:"NAME" help:"Use only this cluster of that file."`
+	Replay        string        `placeholder:"FILE" predictor:"file" help:"Read a capture from foghorn record, in place of a cluster."`
 	Interval      time.Duration `placeholder:"5s" help:"How often to sample the brokers."`
 }
 
 func (f *clusterFlags) overrides() config.Overrides {
+	if f.Replay != "" { // variables such as KAFKA_BROKERS may well be set, and have no bearing
+		return config.Overrides{File: f.Config, Cluster: f.Cluster, Replay: true, NoAlerts: true}
+	}
 	return config.Overrides{
 		File: f.Config, Cluster: f.Cluster, Brokers: f.Brokers, Prometheus: f.Prometheus,
 		CommandConfig: f.CommandConfig, Interval: f.Interval,
@@ -56,7 +58,7 @@ func targets(cfg *config.Config) ([]target, error) {
 
 func targetOf(c *config.Cluster) (target, error) {
 	t := target{Cluster: monitor.Cluster{
-		Name: c.Name, Settings: c.Settings, Stated: slices.Sorted(maps.Keys(c.Groups)), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
+		Name: c.Name, Groups: c.Settings(), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
 		Kafka: kafka.Options{
 			Brokers: c.Brokers,
 			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),
@@ -68,7 +70,8 @@ func targetOf(c *config.Cluster) (target, error) {
 		if err != nil {
 			return t, err
 		}
-		if t.Kafka.Login = settings.Login; len(c.Brokers) == 0 {
+		t.Kafka.Login = settings.Login
+		if len(c.Brokers) == 0 {
 			if settings.Brokers == "" {
 				return t, fmt.Errorf("%s has no bootstrap.servers. Add it, or name the brokers with --brokers", c.CommandConfig)
 			}
@@ -89,7 +92,8 @@ func targetOf(c *config.Cluster) (target, error) {
 		return t, err
 	}
 	reader, err := dialect.NewReader(remote, dialect.Options{Selector: p.Selector, ReplicaLabels: p.ReplicaLabels})
-	if t.Prometheus = (&prometheus.Poller{Address: remote.String(), Reader: reader}); p.HoldsHistory {
+	t.Prometheus = &prometheus.Poller{Address: remote.String(), Reader: reader}
+	if p.HoldsHistory {
 		t.scraper = remote
 	}
 	return t, err

@@ -25,6 +25,7 @@ var version string
 type commands struct {
 	Check      checkCommand                 `cmd:"" help:"Judge a cluster once, and say what is wrong and what to change."`
 	Serve      serveCommand                 `cmd:"" help:"Watch clusters, and serve the dashboard, GraphQL and metrics."`
+	Record     recordCommand                `cmd:"" help:"Write what Foghorn sees of a cluster to a file, which check and serve can replay."`
 	Explain    explainCommand               `cmd:"" help:"Give the same diagnosis from logs and settings files. It needs no cluster."`
 	Demo       demoCommand                  `cmd:"" help:"Serve the dashboard for a small built-in cluster. It needs no Kafka."`
 	TestAlert  testAlertCommand             `cmd:"" help:"Send a test alert to each receiver."`

@@ -62,6 +62,7 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 	save(t, "scram", sasl+"SCRAM-SHA-512\nsasl.username=u\nsasl.password=${env:PLANTED}")
 	save(t, "oauth", sasl+"OAUTHBEARER\nsasl.oauthbearer.client.id=u\nsasl.oauthbearer.client.secret="+planted+"\nsasl.oauthbearer.token.endpoint.url="+echo.URL+"/?key="+planted)
 	save(t, "stores", "security.protocol=SSL\nssl.keystore.location=plain\nssl.keystore.password="+planted+"\nssl.key.password="+planted+"\nssl.truststore.password="+planted)
+	save(t, "empty", "interval: 5s")
 	save(t, "web", "basic_auth_users: {admin: "+planted+"}")
 	save(t, "alias", "clusters: [{prometheus: {password: *"+planted+"}}]")
 	save(t, "foghorn.yaml", strings.NewReplacer("BROKER", broker.ListenAddrs()[0], "LOGIN", withLogin, "ECHO", echo.URL, "SECRET", planted).Replace(`
@@ -104,6 +105,16 @@ clusters:
 			fmt.Fprint(&said, body)
 		}
 	})
+	// A capture keeps the failures of Prometheus, once the brokers answer.
+	for _, cluster := range []string{"plain", "scram", "oauth"} {
+		_, out := foghorn(t, "record", "--config", "foghorn.yaml", "--cluster", cluster, "failed.capture")
+		fmt.Fprint(&said, out)
+	}
+	good := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "u", planted))
+	defer good.Close()
+	foghorn(t, "record", "--brokers", good.ListenAddrs()[0], "--command-config", "plain", "--prometheus", withLogin+"/?key="+planted, "--config", "empty", "--for", "1ms", "--interval", "1s", "good.capture")
+	fmt.Fprint(&said, unpacked(t, "good.capture"))
+
 	_ = fs.WalkDir(os.DirFS("data"), ".", func(path string, _ fs.DirEntry, _ error) error {
 		stored, _ := os.ReadFile("data/" + path)
 		_, _ = said.Write(stored)
@@ -111,7 +122,7 @@ clusters:
 	})
 
 	all := said.String()
-	for _, want := range []string{"broker-unreachable", "cannot deliver alerts", "foghorn_alert_failures_total", "prometheusProblem"} {
+	for _, want := range []string{"broker-unreachable", "cannot deliver alerts", "foghorn_alert_failures_total", "prometheusProblem", `{"metrics":`, `{"snapshot":`} {
 		if !strings.Contains(all, want) {
 			t.Errorf("%q is nowhere, so the search proves nothing", want)
 		}

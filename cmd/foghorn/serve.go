@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -50,6 +51,9 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	if cmd.LogFormat == "json" {
 		s.log = slog.New(slog.NewJSONHandler(c.err, nil))
 	}
+	if cmd.Replay != "" {
+		return s.replay(ctx, c, cmd.Replay)
+	}
 	return s.run(ctx, c)
 }
 
@@ -68,7 +72,7 @@ func (s service) run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	site, err := server.Listen(server.Options{Address: cfg.Listen, WebConfig: cfg.WebConfig, AllowAnonymous: s.allowAnonymous, ExternalURL: cfg.ExternalURL.Parsed})
+	site, err := s.listen()
 	if err != nil {
 		return err
 	}
@@ -94,7 +98,7 @@ func (s service) run(ctx context.Context, c console) error {
 			defer store.Close()
 		}
 		clusters = append(clusters, cluster)
-		jobs = append(jobs, m.Run, board.NewKeeper(cluster, m, file, unopened, log).Run)
+		jobs = append(jobs, m.Run, monitor.NewKeeper(cluster, m, file, unopened, log).Run)
 	}
 
 	process := prometheus.NewRegistry()
@@ -105,12 +109,6 @@ func (s service) run(ctx context.Context, c console) error {
 	for _, r := range receivers(cfg) {
 		jobs = append(jobs, func(ctx context.Context) { sender.Run(ctx, r) })
 	}
-	handler := server.Routes(server.Handlers{
-		Board:   clusters,
-		Pages:   web.Handler(web.Options{Board: clusters, Demo: s.shop, Version: buildVersion()}),
-		GraphQL: graph.Handler(clusters, log),
-		Metrics: exporter.Handler(clusters.Views, process),
-	})
 
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
@@ -119,8 +117,50 @@ func (s service) run(ctx context.Context, c console) error {
 	for _, job := range jobs {
 		work.Go(func() { job(ctx) })
 	}
+	return s.serve(ctx, c, site, clusters, process)
+}
+
+// replay serves a capture as it stood at its end. It sends no alert, and leaves the data directory alone.
+func (s service) replay(ctx context.Context, c console, path string) error {
+	site, err := s.listen()
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	dir, err := os.MkdirTemp("", "foghorn-replay-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	replayed, err := replayedCluster(ctx, s.cfg, path, dir)
+	if err != nil {
+		return err
+	}
+	defer replayed.Charts.Store.Close()
+	if last, _ := replayed.View(); last.Cut {
+		s.log.Warn("the capture is cut short, and is read as far as it goes", "until", last.Time)
+	}
+	return s.serve(ctx, c, site, board.Board{replayed}, prometheus.NewRegistry())
+}
+
+func (s service) listen() (*server.Server, error) {
+	return server.Listen(server.Options{
+		Address:        s.cfg.Listen,
+		WebConfig:      s.cfg.WebConfig,
+		AllowAnonymous: s.allowAnonymous,
+		ExternalURL:    s.cfg.ExternalURL.Parsed,
+	})
+}
+
+func (s service) serve(ctx context.Context, c console, site *server.Server, clusters board.Board, process *prometheus.Registry) error {
+	handler := server.Routes(server.Handlers{
+		Board:   clusters,
+		Pages:   web.Handler(web.Options{Board: clusters, Demo: s.shop, Version: buildVersion()}),
+		GraphQL: graph.Handler(clusters, s.log),
+		Metrics: exporter.Handler(clusters.Views, process),
+	})
 	fmt.Fprintln(c.out, "Foghorn is at", strings.TrimSuffix(site.URL().String(), "/"))
-	return site.Serve(ctx, handler, log)
+	return site.Serve(ctx, handler, s.log)
 }
 
 func openCharts(cfg *config.Config, t *target) (*charts.Charts, error) {

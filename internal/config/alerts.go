@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -74,8 +75,8 @@ func (c *Codes) UnmarshalYAML(n *yaml.Node) error {
 	items, err := scalars(n)
 	for _, item := range items {
 		code := finding.Code(strings.ToLower(strings.TrimSpace(item)))
-		if !slices.Contains(finding.Codes, code) {
-			return invalid(n, "%s is not a finding's code. Use one of %v", words.Code(item), finding.Codes)
+		if !slices.Contains(rules.Codes(), code) {
+			return invalid(n, "%s is not a finding's code. Use one of %v", words.Code(item), rules.Codes())
 		}
 		*c = append(*c, code)
 	}

@@ -98,22 +98,26 @@ type Group struct {
 	MaxLagRecords     Count    `yaml:"max_lag_records"`
 }
 
-// Settings returns what is stated about a group.
-func (c *Cluster) Settings(group string) cluster.GroupSettings {
-	g := c.Groups[group]
-	return cluster.GroupSettings{
-		Client:         client.Kind(g.Client),
-		MaxPollRecords: int(g.MaxPollRecords),
-		PollLimit:      time.Duration(g.MaxPollIntervalMs) * time.Millisecond,
-		MaxLag:         time.Duration(g.MaxLag),
-		MaxLagRecords:  int64(g.MaxLagRecords),
+// Settings returns what is stated about each group.
+func (c *Cluster) Settings() map[string]cluster.GroupSettings {
+	settings := make(map[string]cluster.GroupSettings, len(c.Groups))
+	for name, g := range c.Groups {
+		settings[name] = cluster.GroupSettings{
+			Client:         client.Kind(g.Client),
+			MaxPollRecords: int(g.MaxPollRecords),
+			PollLimit:      time.Duration(g.MaxPollIntervalMs) * time.Millisecond,
+			MaxLag:         time.Duration(g.MaxLag),
+			MaxLagRecords:  int64(g.MaxLagRecords),
+		}
 	}
+	return settings
 }
 
 // Overrides come from flags and variables. Zero values override nothing.
 type Overrides struct {
 	File     string
 	Cluster  string // use only the file's cluster of this name
+	Replay   bool   // a capture stands in for the cluster, so none need be named
 	NoAlerts bool   // pass over the receivers, whose secrets may not be at hand
 
 	Brokers       string
@@ -168,7 +172,7 @@ func Load(o Overrides) (*Config, error) {
 	}
 	for _, cluster := range c.Clusters {
 		switch {
-		case len(cluster.Brokers) > 0 || cluster.CommandConfig != "" || cluster.Prometheus.URL != "":
+		case o.Replay || len(cluster.Brokers) > 0 || cluster.CommandConfig != "" || cluster.Prometheus.URL != "":
 		case len(c.Clusters) == 1:
 			return nil, ErrNoCluster
 		default:

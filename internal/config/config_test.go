@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -61,7 +62,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		eu := &c.Clusters[0]
 		watches := Filter(eu.Filters.Groups, eu.Filters.ExcludeGroups)
 		want := cluster.GroupSettings{Client: client.Spring, MaxPollRecords: 210, PollLimit: 10 * time.Minute, MaxLag: 2 * time.Minute}
-		if eu.Settings("billing") != want || !slices.Equal(eu.Brokers, Addresses{"a:1", "b:9092"}) || c.Interval != Duration(10*time.Second) ||
+		if eu.Settings()["billing"] != want || !slices.Equal(eu.Brokers, Addresses{"a:1", "b:9092"}) || c.Interval != Duration(10*time.Second) ||
 			eu.CommandConfig != filepath.Join(filepath.Dir(path), "eu.properties") || !watches("app-1") || watches("app-test") || watches("billing-2") {
 			t.Errorf("%s: %+v", name, c)
 		}
@@ -123,7 +124,7 @@ func TestThePrintedStatementIsAValidFileForAnyName(t *testing.T) {
 		if err := os.WriteFile(path, []byte(finding.Statement("default", group, "max_poll_records", 7)), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if c, err := Load(Overrides{File: path, Brokers: "b"}); err != nil || c.Clusters[0].Settings(group).MaxPollRecords != 7 {
+		if c, err := Load(Overrides{File: path, Brokers: "b"}); err != nil || c.Clusters[0].Settings()[group].MaxPollRecords != 7 {
 			t.Fatalf("%+v, %v", c, err)
 		}
 	})
@@ -158,8 +159,8 @@ clusters:
 		t.Fatalf("%+v, %v", c, err)
 	}
 	for f, want := range map[finding.Key]bool{
-		{Group: "batch-1", Code: finding.NoConsumers}: true, {Group: "batch-1", Code: finding.EvictionLoop}: false,
-		{Group: "scratch", Code: finding.EvictionLoop}: true, {Code: finding.DiskFilling}: true, {Code: finding.PartitionOffline}: false,
+		{Group: "batch-1", Code: rules.NoConsumers.Code}: true, {Group: "batch-1", Code: rules.EvictionLoop.Code}: false,
+		{Group: "scratch", Code: rules.EvictionLoop.Code}: true, {Code: rules.DiskFilling.Code}: true, {Code: rules.PartitionOffline.Code}: false,
 	} {
 		if got := c.Clusters[0].Muted(f.Code, f.Group); got != want {
 			t.Errorf("%+v: muted is %t", f, got)

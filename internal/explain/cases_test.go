@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/foghorn/foghorn/internal/explain"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/output/report"
 )
@@ -46,13 +47,13 @@ func answers(r *report.Report, group string) map[string]string {
 			}
 		}
 		set("group", cmp.Or(f.Group, "unknown"))
-		set("cause", cmp.Or(map[finding.Code]string{finding.SessionTimeout: "session_timeout", finding.UndecodableRecord: "deserialization_error", finding.CauseUnknown: "unknown"}[f.Code], "poll_timeout"))
+		set("cause", cmp.Or(map[finding.Code]string{rules.SessionTimeout.Code: "session_timeout", rules.UndecodableRecord.Code: "deserialization_error", rules.CauseUnknown.Code: "unknown"}[f.Code], "poll_timeout"))
 		set("evictions", strconv.Itoa(facts.Evictions))
 		set("other_removals", strconv.Itoa(facts.Removals))
 		set("members", strconv.Itoa(len(facts.Members)))
 		set("max_poll_interval_ms", digits(facts.PollLimitMs))
-		set("loop", map[finding.Code]string{finding.Evicted: "unproven", finding.HandlerHung: "no", finding.EvictionLoop: "yes"}[f.Code])
-		if f.Code == finding.EvictionLoop && f.Confidence == finding.Likely {
+		set("loop", map[finding.Code]string{rules.Evicted.Code: "unproven", rules.HandlerHung.Code: "no", rules.EvictionLoop.Code: "yes"}[f.Code])
+		if f.Code == rules.EvictionLoop.Code && f.Confidence == finding.Likely {
 			set("loop", "likely")
 		}
 		if facts.Offset != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/explain/logs"
 	"github.com/foghorn/foghorn/internal/explain/settings"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/output/report"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -56,13 +57,13 @@ func Files(names []string, stdin io.Reader, record time.Duration) *report.Report
 		unstated = slices.DeleteFunc(unstated, func(c settings.Consumer) bool {
 			return slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Group == c.Group && f.Facts.Evictions > 0 })
 		})
-		fitAll(r, slices.Concat(stated.Consumers, unstated), record)
+		judgeBatches(r, slices.Concat(stated.Consumers, unstated), record)
 	}
 	// A log or a file that says nothing of consumers must not pass for a healthy one.
 	if len(r.Problems)+len(r.Findings)+len(r.Consumers)+groups == 0 {
 		r.Problems = append(r.Problems, "Nothing here is about a Kafka consumer. A log needs the client's own lines, at level INFO; a settings file needs the consumer's keys.")
 	}
-	slices.SortStableFunc(r.Findings, finding.Compare)
+	slices.SortStableFunc(r.Findings, rules.Compare)
 	return r
 }
 
@@ -98,7 +99,7 @@ func differences(ran, stated *settings.Consumer) (lines []string) {
 // differs reports running values that are those of none of the file's profiles.
 func differs(ran *settings.Consumer, stated []settings.Consumer) finding.Finding {
 	f := finding.Finding{
-		Code: finding.SettingDiffers, Severity: finding.Warning, Confidence: finding.Certain, Group: ran.Group,
+		Code: rules.SettingDiffers.Code, Severity: finding.Warning, Confidence: finding.Certain, Group: ran.Group,
 		Summary:     fmt.Sprintf("Group %s did not run with the values in %s.", words.Code(ran.Group), words.Plain(stated[0].Source)),
 		Consequence: "Changing that file may change nothing.",
 		Steps:       []finding.Step{{Text: "Check that this file was deployed before the log began, and look for a variable, an annotation or a factory in the code that overrides it."}},

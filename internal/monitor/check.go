@@ -5,8 +5,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
+
+// leastDating is how long the departures in history may be asked about, even past the deadline.
+const leastDating = 2 * time.Second
 
 // CheckOptions bound a single check.
 type CheckOptions struct {
@@ -18,9 +23,9 @@ type CheckOptions struct {
 
 // Check judges the cluster once, from its history and what happens during the
 // watch. If ctx ends early, it returns what it has.
-func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
+func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	if !m.cluster.hasBrokers() {
-		m.poll(ctx)
+		m.poll(ctx, nil)
 		v, _ := m.View()
 		return v
 	}
@@ -30,7 +35,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
 	defer polling.Wait()
 	defer cancel()
 	if m.cluster.Prometheus != nil {
-		polling.Go(func() { m.poll(ctx) })
+		polling.Go(func() { m.poll(ctx, nil) })
 	}
 	progress := opts.Progress
 	if progress == nil {
@@ -45,19 +50,19 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *View {
 	}
 	deadline := time.Now().Add(opts.Deadline)
 	progress("Reading history", 0)
-	m.dateBacklog(ctx, deadline)
+	m.dateRecords(ctx, deadline)
 	m.awaitReplay(ctx, deadline, func(c cluster.Coverage) {
 		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
 	})
 	polling.Wait()
 	// History has moved on since the first sample, and must be judged against a newer one.
-	if time.Since(began) < time.Second || !m.refresh(ctx) && ctx.Err() != nil {
-		m.judge(began)
+	if time.Since(began) < time.Second || m.refresh(ctx) || ctx.Err() != nil {
+		m.concludeHistory(ctx, began, series.Latest(deadline, time.Now().Add(leastDating)))
 	}
 
 	end := began.Add(opts.Watch)
 	for next := time.Now(); ctx.Err() == nil && time.Now().Before(end); {
-		next = next.Add(m.cluster.Interval)
+		next = next.Add(m.interval)
 		for ctx.Err() == nil && time.Now().Before(next) && time.Now().Before(end) {
 			progress("Watching", float64(time.Since(began))/float64(opts.Watch))
 			time.Sleep(min(100*time.Millisecond, time.Until(next)))

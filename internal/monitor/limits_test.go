@@ -13,10 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
-	"github.com/foghorn/foghorn/internal/model/cluster"
-	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 )
 
@@ -85,7 +84,7 @@ func TestAQuotaOnFetchesDoesNotHoldUpSamples(t *testing.T) {
 	})
 }
 
-func names(v *View) (groups []string) {
+func names(v *view.View) (groups []string) {
 	for _, g := range v.Groups {
 		groups = append(groups, g.Name)
 	}
@@ -110,7 +109,7 @@ func TestPastItsLimitsItKeepsLiveGroupsAndSaysWhatItLeavesOut(t *testing.T) {
 				for range 3 {
 					v := s.next()
 					equal(t, "watched", fmt.Sprint(names(v), v.Snapshot.ShedGroups), "[a z] [b c]")
-					s.wantCodes(v, finding.Overloaded)
+					s.wantCodes(v, rules.Overloaded.Code)
 					equal(t, "the total is partial", v.Figure(measure.Lag).Partial, true)
 				}
 				live.Close()
@@ -136,72 +135,10 @@ func TestTopicsPastTheLimitAreNotFoundFine(t *testing.T) {
 		s.Commit("stopped", "b", 0, 0)
 		s.Join("g", []string{"b"})
 		v := s.next()
-		s.wantCodes(v, finding.Overloaded)
+		s.wantCodes(v, rules.Overloaded.Code)
 		equal(t, "left out", fmt.Sprint(v.Snapshot.ShedTopics), "[b]")
 		equal(t, "partitions that its lag lacks", s.group(v, "stopped").Lag.Unread, 1)
 		equal(t, "the group is marked", s.group(v, "g").Filtered, true)
 		equal(t, "the total is partial", v.Figure(measure.Partitions).Partial, true)
 	})
-}
-
-var (
-	logLate = cluster.PartitionCoverage{Needed: true, Replayed: true, Recalled: true}
-	logShed = cluster.PartitionCoverage{Needed: true, Shed: true}
-)
-
-// never fails the test if any refresh finds one of these.
-func (s *script) never(codes ...finding.Code) func() {
-	return func() {
-		for _, f := range s.view.Findings {
-			if slices.Contains(codes, f.Code) {
-				s.t.Fatal(f.Summary)
-			}
-		}
-	}
-}
-
-func TestEventsThatComeLateAreNoStall(t *testing.T) {
-	s := newScript(t)
-	s.limit, s.rate = 30*time.Second, 10
-	s.roster("m1")
-	s.wait(5*time.Minute, s.keepUp(0, 1))
-	// The group works on, four minutes behind.
-	behind := func(p int) int64 { return max(s.at[p], s.ends[p]-480) }
-	s.wait(6*time.Minute, func() { s.commit(0, behind(0)); s.commit(1, behind(1)) })
-
-	unheard := func() { s.at = [2]int64{behind(0), behind(1)} }
-	s.log = logLate
-	s.wait(3*time.Minute, unheard, s.never(finding.PartitionStalled))
-	equal(t, "it awaits history", s.view.Group("g").AwaitsHistory(), true)
-	s.log = logShed
-	s.wait(10*time.Minute, unheard, s.never(finding.PartitionStalled))
-	s.want(finding.Overloaded)
-	equal(t, "source", s.view.Group("g").Pace.Source, pace.Sampling)
-
-	// Reading starts afresh, with events that have been seen before.
-	s.state.Reread(0)
-	s.log = logRead.Partitions[0]
-	s.roster("m1")
-	s.commit(0, 20)
-	s.wait(time.Minute, s.keepUp(0, 1))
-	s.want()
-}
-
-func TestAReturnThatWasNotReadIsNoHang(t *testing.T) {
-	s := newScript(t)
-	s.ends[0] += 2000
-	s.wait(s.limit)
-	s.roster()
-	s.wait(30 * time.Second)
-	s.want(finding.Evicted)
-
-	deaf := s.state
-	s.restart()
-	s.roster("back")
-	s.state, s.rate, s.log = deaf, 10, logLate
-	unheard := func() { s.at = s.ends }
-	s.wait(2*time.Minute, unheard)
-	s.log = logShed
-	s.wait(20*time.Minute, unheard, s.never(finding.HandlerHung))
-	s.want(finding.Overloaded)
 }

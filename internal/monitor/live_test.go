@@ -11,9 +11,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/kafka/kafkatest"
 )
@@ -23,10 +23,9 @@ const refresh = 5 * time.Second
 // A scene is a fake cluster, and a monitor that reaches it over Kafka's protocol.
 type scene struct {
 	*kafkatest.Cluster
-	t        *testing.T
-	options  kafka.Options
-	settings cluster.GroupSettings
-	monitor  *Monitor
+	t       *testing.T
+	options kafka.Options
+	monitor *Monitor
 }
 
 // inScene runs a test in virtual time.
@@ -53,9 +52,9 @@ func run(t *testing.T, c Cluster) *Monitor {
 }
 
 // after lets time pass, and returns the view then. Its first call starts the monitor.
-func (s *scene) after(d time.Duration) *View {
+func (s *scene) after(d time.Duration) *view.View {
 	if s.monitor == nil {
-		s.monitor = run(s.t, Cluster{Name: "test", Kafka: s.options, Interval: refresh, Settings: func(string) cluster.GroupSettings { return s.settings }})
+		s.monitor = run(s.t, Cluster{Name: "test", Kafka: s.options, Interval: refresh})
 	}
 	time.Sleep(d)
 	synctest.Wait()
@@ -64,9 +63,9 @@ func (s *scene) after(d time.Duration) *View {
 }
 
 // next returns the view after the next refresh.
-func (s *scene) next() *View { return s.after(refresh) }
+func (s *scene) next() *view.View { return s.after(refresh) }
 
-func (s *scene) group(v *View, name string) *Group {
+func (s *scene) group(v *view.View, name string) *view.Group {
 	s.t.Helper()
 	g := v.Group(name)
 	if g == nil {
@@ -75,7 +74,7 @@ func (s *scene) group(v *View, name string) *Group {
 	return g
 }
 
-func (s *scene) partition(v *View, group, topic string, number int32) *lag.Partition {
+func (s *scene) partition(v *view.View, group, topic string, number int32) *view.PartitionLag {
 	s.t.Helper()
 	p := s.group(v, group).Lag.Partition(cluster.TopicPartition{Topic: topic, Partition: number})
 	if p == nil {
@@ -84,7 +83,7 @@ func (s *scene) partition(v *View, group, topic string, number int32) *lag.Parti
 	return p
 }
 
-func (s *scene) wantLag(v *View, group string, want int64) {
+func (s *scene) wantLag(v *view.View, group string, want int64) {
 	s.t.Helper()
 	if got := s.group(v, group).Lag.Records; got != cluster.Some(want) {
 		s.t.Errorf("group %q: lag %+v, want %d", group, got, want)
@@ -92,7 +91,7 @@ func (s *scene) wantLag(v *View, group string, want int64) {
 }
 
 // wantCodes checks all findings, apart from the notice that kfake has no offsets topic.
-func (s *scene) wantCodes(v *View, want ...finding.Code) []finding.Finding {
+func (s *scene) wantCodes(v *view.View, want ...finding.Code) []finding.Finding {
 	s.t.Helper()
 	got := slices.DeleteFunc(slices.Clone(v.Findings), func(f finding.Finding) bool { return f.Subject == "Read on "+cluster.OffsetsTopic })
 	if !slices.Equal(codesOf(got), want) {
@@ -113,4 +112,11 @@ func near(t *testing.T, what string, got, want time.Duration, share float64) {
 	if float64((got - want).Abs()) > share*float64(want) {
 		t.Errorf("%s: got %s, want %s within %.0f%%", what, got, want, share*100)
 	}
+}
+
+func codesOf(findings []finding.Finding) (codes []finding.Code) {
+	for _, f := range findings {
+		codes = append(codes, f.Code)
+	}
+	return codes
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 func TestMistake12ADeletedGroupIsDropped(t *testing.T) {
@@ -25,7 +26,7 @@ func TestMistake12ADeletedGroupIsDropped(t *testing.T) {
 		s.Topic("t", 1)
 		s.Produce("t", 0, 100)
 		s.Commit("g", "t", 0, 10)
-		s.wantCodes(s.after(6*time.Minute), finding.NoConsumers)
+		s.wantCodes(s.after(6*time.Minute), rules.NoConsumers.Code)
 		_, err := (&kmsg.DeleteGroupsRequest{Groups: []string{"g"}}).RequestWith(context.Background(), s.Admin())
 		s.Must(err)
 		v := s.after(2 * refresh)
@@ -44,7 +45,7 @@ func TestMistake13ATopicThatWasLeftIsAbandoned(t *testing.T) {
 		s.Produce("b", 0, 100)
 		v := s.after(10 * time.Minute)
 		s.wantLag(v, "g", 0)
-		equal(t, "severity", s.wantCodes(v, finding.Abandoned)[0].Severity, finding.Notice)
+		equal(t, "severity", s.wantCodes(v, rules.Abandoned.Code)[0].Severity, finding.Notice)
 	})
 }
 
@@ -59,7 +60,7 @@ func TestMistake14LagOutlivesItsConsumers(t *testing.T) {
 		s.wantCodes(s.after(time.Minute)) // as long as a restart
 		v := s.after(time.Minute)
 		s.wantLag(v, "g", 100)
-		s.wantCodes(v, finding.NoConsumers)
+		s.wantCodes(v, rules.NoConsumers.Code)
 	})
 }
 
@@ -89,7 +90,7 @@ func TestMistake15LeaderlessPartitionsMakeTotalsPartial(t *testing.T) {
 		equal(t, "partitions left out", s.group(v, "g").Lag.Unread, 1)
 		equal(t, "total is partial", v.Figure(measure.Lag).Partial, true)
 		equal(t, "time taken", v.Took, 0)
-		s.wantCodes(v, finding.PartitionOffline)
+		s.wantCodes(v, rules.PartitionOffline.Code)
 	})
 }
 
@@ -108,7 +109,7 @@ func TestMistake16AFrozenBrokerDelaysNoOther(t *testing.T) {
 		for range 12 {
 			v := s.next()
 			s.wantLag(v, "g", 20)
-			s.wantCodes(v, finding.BrokerUnreachable)
+			s.wantCodes(v, rules.BrokerUnreachable.Code)
 			if age := time.Since(v.Snapshot.Time); age > 2*refresh {
 				t.Errorf("the data is %s old", age)
 			}
@@ -145,7 +146,7 @@ func TestMistake18OneForbiddenGroupHidesNoOther(t *testing.T) {
 			allow(kmsg.ACLResourceTypeCluster, "kafka-cluster", kmsg.ACLOperationDescribe), allow(kmsg.ACLResourceTypeGroup, "ours", kmsg.ACLOperationDescribe),
 			allow(kmsg.ACLResourceTypeTopic, "t", kmsg.ACLOperationDescribe), allow(kmsg.ACLResourceTypeTopic, "t", kmsg.ACLOperationDescribeConfigs)),
 	}
-	as := func(user string, test func(*scene, *View)) {
+	as := func(user string, test func(*scene, *view.View)) {
 		inScene(t, func(s *scene) {
 			s.Login = []kgo.Opt{kgo.SASL(plain.Auth{User: "admin", Pass: "admin"}.AsMechanism())}
 			s.options.Login.SASL = plain.Auth{User: user, Pass: "p"}.AsMechanism()
@@ -161,15 +162,15 @@ func TestMistake18OneForbiddenGroupHidesNoOther(t *testing.T) {
 			test(s, s.next())
 		}, opts...)
 	}
-	as("monitor", func(s *scene, v *View) {
+	as("monitor", func(s *scene, v *view.View) {
 		s.wantLag(v, "ours", 30)
 		equal(t, "blind", v.Blind(), false)
 		equal(t, "their lag is known", s.group(v, "theirs").Lag.Records.Known, false)
-		if f := s.wantCodes(v, finding.LimitedAccess)[0]; !strings.Contains(f.Evidence[0], "theirs") || !strings.Contains(f.Steps[0].Text, "Describe") {
+		if f := s.wantCodes(v, rules.LimitedAccess.Code)[0]; !strings.Contains(f.Evidence[0], "theirs") || !strings.Contains(f.Steps[0].Text, "Describe") {
 			t.Errorf("the notice names neither the group nor the right: %+v", f)
 		}
 	})
-	as("nobody", func(_ *scene, v *View) { equal(t, "blind", v.Blind(), true) })
+	as("nobody", func(_ *scene, v *view.View) { equal(t, "blind", v.Blind(), true) })
 }
 
 func TestMistake19NamesAreOpaque(t *testing.T) {
@@ -268,7 +269,7 @@ func TestMistake23TheOffsetsTopicMayComeLater(t *testing.T) {
 		s.Commit("g", "t", 0, 0)
 		s.generation("g", 1, time.Now(), 42*time.Second, "m1")
 		v := s.after(2 * refresh)
-		equal(t, "limit", s.group(v, "g").Pace.Limit, pace.Limit{Value: 42 * time.Second, Source: pace.LimitPublished})
+		equal(t, "limit", s.group(v, "g").Pace.Limit, view.Limit{Value: 42 * time.Second, Source: view.LimitPublished})
 		equal(t, "findings", len(v.Findings), 0)
 	})
 }
@@ -278,7 +279,7 @@ func TestMistake29OwnersAndDeparturesAreShown(t *testing.T) {
 		s.Topic("t", 2)
 		s.Join("g", []string{"t"}, kgo.ClientID("first"))
 		second := s.Join("g", []string{"t"}, kgo.ClientID("second"))
-		owners := func(v *View) string {
+		owners := func(v *view.View) string {
 			var ids []string
 			for p := range int32(2) {
 				ids = append(ids, s.group(v, "g").Members[s.partition(v, "g", "t", p).Owner].ClientID)
@@ -290,7 +291,7 @@ func TestMistake29OwnersAndDeparturesAreShown(t *testing.T) {
 		second.Close()
 		v := s.after(15 * time.Second)
 		equal(t, "owners", owners(v), "first first")
-		equal(t, "who left", s.group(v, "g").Pace.Departures[0].Member.ClientID, "second")
+		equal(t, "who left", s.group(v, "g").Evictions.Departures[0].Member.ClientID, "second")
 	})
 }
 

@@ -12,9 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
-	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // duringSample runs step just before the broker answers the next OffsetFetch.
@@ -81,10 +82,10 @@ func TestMistake04AnOpenTransactionIsTheCause(t *testing.T) {
 		s.Join("g", []string{"t"}).Commit("t", 0, 10)
 		producer := s.transact("t", 5)
 		s.Produce("t", 0, 100)
-		f := s.wantCodes(s.after(10*time.Minute), finding.OpenTransaction)[0]
+		f := s.wantCodes(s.after(10*time.Minute), rules.OpenTransaction.Code)[0]
 		equal(t, "offset", *f.Facts.Offset, 10)
 		s.Must(producer.EndTransaction(context.Background(), kgo.TryCommit))
-		s.wantCodes(s.next(), finding.PartitionStalled)
+		s.wantCodes(s.next(), rules.PartitionStalled.Code)
 	})
 }
 
@@ -97,7 +98,7 @@ func TestMistake05NoCommitStaysOutOfSums(t *testing.T) {
 		s.Commit("g", "t", 0, 90)
 		v := s.next()
 		s.wantLag(v, "g", 10)
-		equal(t, "state", s.partition(v, "g", "t", 1).State, lag.Uncommitted)
+		equal(t, "state", s.partition(v, "g", "t", 1).State, view.Uncommitted)
 		equal(t, "uncommitted", s.group(v, "g").Lag.Uncommitted, 200)
 	})
 }
@@ -133,10 +134,10 @@ func TestMistake08DeletedRecordsAreLostNotLag(t *testing.T) {
 		s.Must(s.DeleteRecords("t", 0, 900))
 		v := s.next()
 		s.wantLag(v, "g", 100)
-		equal(t, "lost", s.wantCodes(v, finding.RecordsLost)[0].Facts.Records, 890)
+		equal(t, "lost", s.wantCodes(v, rules.RecordsLost.Code)[0].Facts.Records, 890)
 
 		s.Commit("g", "t", 0, 1000)
-		s.wantCodes(s.after(time.Minute), finding.RecordsLost)
+		s.wantCodes(s.after(time.Minute), rules.RecordsLost.Code)
 		s.wantCodes(s.after(15 * time.Minute))
 	})
 }
@@ -179,15 +180,14 @@ func TestMistake11OrphanedCommitsAreFlagged(t *testing.T) {
 	for i := range offsets {
 		offsets[i] = cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: "t", Partition: int32(i)}, At: 4}
 	}
-	state := NewState(Cluster{})
-	state.Observe(&cluster.Snapshot{
+	snapshot := &cluster.Snapshot{
 		Time:   now,
 		Topics: []cluster.Topic{{Name: "t", Partitions: []cluster.Partition{{End: 10, ReadAt: now}, {End: 10, ReadAt: now}}}},
 		Groups: []cluster.Group{{Name: "g", Type: cluster.Classic, Offsets: offsets}},
-	})
-	l := state.Judge(logRead).Group("g").Lag
+	}
+	l := judgetest.NewFeed("", nil).Refresh(snapshot, judgetest.Read).Group("g").Lag
 	equal(t, "lag", l.Records, cluster.Some[int64](12))
-	equal(t, "state", l.Partition(offsets[7].TopicPartition).State, lag.Orphaned)
+	equal(t, "state", l.Partition(offsets[7].TopicPartition).State, view.Orphaned)
 }
 
 func TestMistake24AgeIsNotCatchUpTime(t *testing.T) {
@@ -201,7 +201,7 @@ func TestMistake24AgeIsNotCatchUpTime(t *testing.T) {
 		v := s.after(time.Second)
 		near(t, "age on a cold start", s.group(v, "g").Lag.Age.Value, time.Hour, 0.05)
 		equal(t, "age when caught up", s.group(v, "done").Lag.Age, cluster.Some(time.Duration(0)))
-		equal(t, "outlook with no rate", s.group(v, "g").Lag.CatchUp.Outlook, lag.NoOutlook)
+		equal(t, "outlook with no rate", s.group(v, "g").Lag.CatchUp.Outlook, view.NoOutlook)
 
 		for i := range int64(60) {
 			s.Commit("g", "t", 0, 1800+5*(i+1))
@@ -229,7 +229,7 @@ func TestMistake25BurstyCommitsAreNoStop(t *testing.T) {
 }
 
 // flow produces and consumes at steady rates, and returns the last view.
-func (s *scene) flow(seconds, in, out int, from int64) (v *View) {
+func (s *scene) flow(seconds, in, out int, from int64) (v *view.View) {
 	for i := range seconds {
 		s.Produce("t", 0, in)
 		s.Commit("g", "t", 0, from+int64((i+1)*out))
@@ -242,8 +242,8 @@ func TestMistake26GrowthShowsThroughTheSawtooth(t *testing.T) {
 	inScene(t, func(s *scene) {
 		s.Topic("t", 1)
 		v := s.flow(200, 100, 80, 0)
-		s.wantCodes(v, finding.FallingBehind)
-		equal(t, "outlook", s.group(v, "g").Lag.CatchUp.Outlook, lag.Never)
+		s.wantCodes(v, rules.FallingBehind.Code)
+		equal(t, "outlook", s.group(v, "g").Lag.CatchUp.Outlook, view.Never)
 		near(t, "age", s.group(v, "g").Lag.Age.Value, 40*time.Second, 0.1)
 		s.wantCodes(s.flow(75, 50, 100, 200*80))
 	})
@@ -258,7 +258,7 @@ func TestMistake27ARewindIsRecorded(t *testing.T) {
 		s.Commit("g", "t", 0, 400)
 		s.next()
 		s.Commit("g", "t", 0, 500)
-		facts := s.wantCodes(s.next(), finding.Rewound)[0].Facts
+		facts := s.wantCodes(s.next(), rules.Rewound.Code)[0].Facts
 		equal(t, "records", facts.Records, 100)
 		equal(t, "offset", *facts.Offset, 400)
 		s.wantCodes(s.after(16 * time.Minute))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -13,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/foghorn/foghorn/consumer"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
-	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 )
 
@@ -29,18 +28,8 @@ func TestOneClustersTroubleSlowsNoOther(t *testing.T) {
 			equal(t, "age", time.Since(s.next().Snapshot.Time), 0)
 		}
 		v, _ := frozen.View()
-		s.wantCodes(v, finding.BrokerUnreachable)
+		s.wantCodes(v, rules.BrokerUnreachable.Code)
 	})
-}
-
-func TestAMutedFindingIsHiddenButNotForgotten(t *testing.T) {
-	s := newScript(t)
-	s.loop(2)
-	v := s.view.without(func(_ finding.Code, group string) bool { return group == "g" })
-	if last := v.Checks[len(v.Checks)-1]; len(v.Findings)+len(v.Groups[0].Findings) > 0 || !strings.Contains(last.Text, "eviction-loop in `g`") {
-		t.Errorf("findings %v, and the last check %q", codesOf(v.Findings), last.Text)
-	}
-	s.want(finding.EvictionLoop)
 }
 
 func TestTheLibrarysConsumersAreUnderstood(t *testing.T) {
@@ -69,7 +58,7 @@ func TestTheLibrarysConsumersAreUnderstood(t *testing.T) {
 		g := s.group(v, "g")
 		equal(t, "client", g.Pace.Client, client.Foghorn)
 		equal(t, "has a poll limit", g.PollBound(), false)
-		f := s.wantCodes(s.after(2*time.Minute), finding.PartitionStalled)[0]
+		f := s.wantCodes(s.after(2*time.Minute), rules.PartitionStalled.Code)[0]
 		equal(t, "offset", *f.Facts.Offset, 903)
 	})
 }

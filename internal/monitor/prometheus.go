@@ -4,15 +4,18 @@ import (
 	"context"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 )
 
 // followPrometheus polls apart from the brokers' loop, so that neither waits for the other.
 func (m *Monitor) followPrometheus(ctx context.Context) {
-	ticker := time.NewTicker(max(m.cluster.Interval, prometheus.Interval))
+	ticker := time.NewTicker(max(m.interval, prometheus.Interval))
 	defer ticker.Stop()
+	var last *measure.Metrics
 	for {
-		m.poll(ctx)
+		last = m.poll(ctx, last)
 		select {
 		case <-ctx.Done():
 			return
@@ -21,15 +24,12 @@ func (m *Monitor) followPrometheus(ctx context.Context) {
 	}
 }
 
-// poll reads Prometheus once. With brokers, their next refresh publishes the outcome.
-func (m *Monitor) poll(ctx context.Context) {
+// poll reads Prometheus once. With brokers, their next refresh publishes the outcome. last may be nil.
+func (m *Monitor) poll(ctx context.Context, last *measure.Metrics) *measure.Metrics {
 	began := time.Now()
-	m.mu.Lock()
-	last := m.state.metrics
-	m.mu.Unlock()
 	metrics := m.cluster.Prometheus.Poll(ctx, began, last, !m.cluster.hasBrokers())
 	if ctx.Err() != nil {
-		return
+		return last
 	}
 	switch was := last != nil && last.Problem != ""; {
 	case metrics.Problem != "" && !was:
@@ -37,9 +37,8 @@ func (m *Monitor) poll(ctx context.Context) {
 	case metrics.Problem == "" && was:
 		m.log.Info("reading Prometheus again")
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.state.metrics = metrics; !m.cluster.hasBrokers() {
-		m.publish(m.state.judgeScraped(began), began)
+	if v := m.take(cluster.Observation{Metrics: metrics}); v != nil {
+		m.publish(v, began)
 	}
+	return metrics
 }

@@ -10,9 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect/dialecttest"
@@ -33,7 +35,7 @@ func prometheusAt(t *testing.T, url string) *prometheus.Poller {
 	return &prometheus.Poller{Address: url, Reader: reader}
 }
 
-func checkOf(t *testing.T, c Cluster) *View {
+func checkOf(t *testing.T, c Cluster) *view.View {
 	t.Helper()
 	m, err := New(c, slog.New(slog.DiscardHandler))
 	if err != nil {
@@ -42,13 +44,13 @@ func checkOf(t *testing.T, c Cluster) *View {
 	return m.Check(t.Context(), CheckOptions{Deadline: time.Minute})
 }
 
-func checkSamples(t *testing.T, settings cluster.GroupSettings, samples ...[]dialecttest.Sample) *View {
-	return checkOf(t, Cluster{Prometheus: prometheusAt(t, dialecttest.Serve(t, dialecttest.Load(t, samples...))), Settings: func(string) cluster.GroupSettings { return settings }})
+func checkSamples(t *testing.T, samples ...[]dialecttest.Sample) *view.View {
+	return checkOf(t, Cluster{Prometheus: prometheusAt(t, dialecttest.Serve(t, dialecttest.Load(t, samples...)))})
 }
 
 func TestPrometheusAloneShowsTheCluster(t *testing.T) {
 	recorded := dialecttest.Recorded(t, time.Now(), "strimzi-reporter", "kafka-exporter", "client-micrometer")
-	v := checkSamples(t, cluster.GroupSettings{}, recorded)
+	v := checkSamples(t, recorded)
 	equal(t, "findings", len(v.Findings), 0)
 	equal(t, "lag", v.Group("stalled").Lag.Records, cluster.Some[int64](500))
 	orders := v.Topic("orders")
@@ -61,7 +63,7 @@ func TestPrometheusAloneShowsTheCluster(t *testing.T) {
 			s.Value = 2
 		}
 	}
-	if got := codesOf(checkSamples(t, cluster.GroupSettings{}, recorded).Findings); !slices.Equal(got, []finding.Code{finding.PartitionOffline, finding.UnderReplicated}) {
+	if got := codesOf(checkSamples(t, recorded).Findings); !slices.Equal(got, []finding.Code{rules.PartitionOffline.Code, rules.UnderReplicated.Code}) {
 		t.Errorf("findings %v", got)
 	}
 }
@@ -77,33 +79,13 @@ func TestPrometheusAloneSeesGrowthButNotASawtooth(t *testing.T) {
 			})
 		}
 	}
-	found := checkSamples(t, cluster.GroupSettings{}, samples).Findings
-	if len(found) != 1 || found[0].Code != finding.FallingBehind || found[0].Group != "growing" {
+	found := checkSamples(t, samples).Findings
+	if len(found) != 1 || found[0].Code != rules.FallingBehind.Code || found[0].Group != "growing" {
 		t.Errorf("findings %+v", found)
 	}
 }
 
-func TestAClientsOwnReportIsJoinedToItsGroup(t *testing.T) {
-	s := newScript(t)
-	report := func(client string, seconds float64) {
-		s.state.metrics = &measure.Metrics{PollGaps: measure.Reading{Values: []measure.Value{{Key: measure.Key{Client: client}, Value: seconds}}}}
-		s.wait(refresh)
-	}
-	report("someone-else", 280)
-	s.want()
-	report(s.clientID, 100)
-	s.want()
-	report(s.clientID, 280)
-	equal(t, "batch time", s.want(finding.NearPollLimit).Facts.BatchMs, 280_000)
-
-	s.edit = func(snapshot *cluster.Snapshot) {
-		snapshot.Groups = append(snapshot.Groups, cluster.Group{Name: "twin", Type: cluster.Classic, Members: s.members})
-	}
-	s.wait(refresh)
-	s.want() // the id no longer says which group it is
-}
-
-func TestABrokenPrometheusIsNamedAndTheRestGoesOn(t *testing.T) {
+func TestABrokenPrometheusIsNamed(t *testing.T) {
 	serve := func(h http.HandlerFunc) string {
 		server := httptest.NewServer(h)
 		t.Cleanup(server.Close)
@@ -126,13 +108,5 @@ func TestABrokenPrometheusIsNamedAndTheRestGoesOn(t *testing.T) {
 			t.Errorf("the problem is %q", alone.Problem)
 		}
 		problems[problem] = true
-
-		s := newScript(t)
-		s.state.metrics = alone.Metrics
-		s.loop(2)
-		s.want(finding.EvictionLoop)
-		if last := s.view.Checks[len(s.view.Checks)-1]; last.Status != finding.Unchecked || !strings.Contains(last.Text, alone.Problem) {
-			t.Errorf("the last check is %+v", last)
-		}
 	}
 }

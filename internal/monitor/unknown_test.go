@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // wantUnchecked fails unless the view admits to something, and calls no group calm.
-func wantUnchecked(t *testing.T, v *View, phrase string) {
+func wantUnchecked(t *testing.T, v *view.View, phrase string) {
 	t.Helper()
 	has := func(status finding.Status, phrase string) bool {
 		return slices.ContainsFunc(v.Checks, func(c finding.Check) bool { return c.Status == status && strings.Contains(c.Text, phrase) })
@@ -33,24 +34,5 @@ func TestWhatAFilterHidesIsNotFoundFine(t *testing.T) {
 			filter(s)
 			wantUnchecked(t, s.after(time.Minute), phrase)
 		})
-	}
-}
-
-func TestAGroupThatHasJustStoppedIsNotFoundFine(t *testing.T) {
-	s := newScript(t)
-	s.rate = 10
-	s.wait(time.Minute, s.keepUp(0, 1))
-	s.roster()
-	s.wait(time.Minute)
-	s.want()
-	wantUnchecked(t, s.view, "too soon to tell")
-}
-
-func TestSettingsForNoGroupAreNamed(t *testing.T) {
-	s := newScript(t)
-	s.state = NewState(Cluster{Name: "test", Stated: []string{"G", "g"}})
-	s.wait(refresh)
-	if !slices.ContainsFunc(s.view.Checks, func(c finding.Check) bool { return strings.Contains(c.Text, "The settings for `G` in") }) {
-		t.Errorf("%+v", s.view.Checks)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -18,16 +19,9 @@ func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Fin
 	slices.SortStableFunc(g.latest, compareEvictions)
 	b, source := g.budget(run, stated)
 	last, count := g.latest[len(g.latest)-1], g.evictions.count
-	limit := "its poll limit"
-	if b.Limit > 0 {
-		limit += " of " + words.Duration(b.Limit)
-	}
-	f := &finding.Finding{
-		Code: finding.Evicted, Severity: finding.Warning, Confidence: finding.Certain,
-		Summary:     fmt.Sprintf("%s was evicted %s for overrunning %s.", g.title(), words.Times(count), limit),
-		Consequence: "Each eviction stops the group for a rebalance, and may repeat records.",
-		Facts:       finding.Facts{Evictions: count, PollLimitMs: b.Limit.Milliseconds()},
-	}
+	f := &finding.Finding{Facts: finding.Facts{Evictions: count, PollLimitMs: b.Limit.Milliseconds()}}
+	rule := rules.Evicted
+	f.Summary = rules.EvictedSummary(g.title(), f, b.Limit)
 	if t := g.evictions.first.time; t.Year() > undated.Year() {
 		f.Since = t
 	}
@@ -39,29 +33,19 @@ func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Fin
 	tp, repeats, progressed := g.repeated()
 	switch away := last.file.end.Sub(last.time); {
 	case repeats && count >= 2, !progressed && g.recurs(b.Limit):
-		f.Code, f.Severity = finding.EvictionLoop, finding.Critical
-		f.Consequence = "Each eviction loses the commit, so the same records are handled again, with their side effects, and nothing behind them is read. A restart will not end it."
-		hedge, cause := "", "it cannot finish a batch within "+limit
+		rule = rules.EvictionLoop
 		if repeats {
 			f.Evidence = append(f.Evidence, pointAt(f, tp, g.partitions[tp]))
 		} else {
-			f.Confidence, hedge = finding.Likely, "likely "
+			f.Confidence = finding.Likely
 			f.Evidence = append(f.Evidence, "The same member is evicted again as soon as it can be. No offsets are logged; `foghorn check` would show whether they move.")
 		}
-		if b.Took > 0 {
-			cause = fmt.Sprintf("%s takes %s, and its poll limit is %s", words.Verb(b.Batch, "one record", "a batch"), words.Duration(b.Took), words.Duration(b.Limit))
-		}
-		f.Summary = fmt.Sprintf("%s is %sin an eviction loop: %s.", g.title(), hedge, cause)
-	case !last.back.known() && last.member.chatty && !last.time.IsZero() && away > max(3*cmp.Or(b.Limit, client.DefaultPollLimit), time.Minute) && !g.broker:
-		f.Code, f.Severity, f.Confidence = finding.HandlerHung, finding.Critical, finding.Likely
-		f.Summary = fmt.Sprintf("%s has a handler that seems to hang: a member was evicted at %s, and has not come back.", g.title(), limit)
+		f.Summary = rules.LoopSummary(g.title(), f, b)
+	case !last.back.known() && last.member.chatty && !last.time.IsZero() && away > rules.HungAfter(cmp.Or(b.Limit, client.DefaultPollLimit)) && !g.broker:
+		f.Confidence, f.Summary = finding.Likely, rules.HangSummary(g.title(), rules.ItsLimit(b.Limit))
 		f.Evidence = append(f.Evidence, fmt.Sprintf("The log goes on for %s after that, and the member never rejoins.", words.Duration(away)))
-		f.Consequence = "The process may look healthy, but it has left the group and reads nothing until its handler returns."
-		f.Steps = []finding.Step{
-			{Text: "Take a thread dump to see what it waits for, and then restart it."},
-			{Text: "Put a timeout on every call that the handler makes. A smaller batch or a longer limit will not help."},
-		}
-		return f
+		f.Steps = rules.HangSteps("the process")
+		return rules.HandlerHung.Complete(f)
 	case progressed && !g.onlyFirstIsFollowed():
 		f.Evidence = append(f.Evidence, "It started from a later offset afterwards, so it is not in a loop.")
 	default:
@@ -71,7 +55,7 @@ func (g *group) judgeEvictions(run *Running, stated finding.Budget) *finding.Fin
 		f.Evidence = append(f.Evidence, fmt.Sprintf("Its poll loop is back %s after the limit (%s).", words.Duration(b.Took-b.Limit), g.lastReturn()))
 	}
 	b.Advise(f)
-	return f
+	return rule.Complete(f)
 }
 
 // blame records the evicted members in a finding's facts, and names them for a sentence.
@@ -203,7 +187,8 @@ func (g *group) budget(run *Running, stated finding.Budget) (b finding.Budget, s
 			overruns = append(overruns, e.overrun)
 		}
 	}
-	if slices.Sort(overruns); len(overruns) > 0 {
+	slices.Sort(overruns)
+	if len(overruns) > 0 {
 		b.Took = b.Limit + overruns[len(overruns)/2]
 	}
 	return b, source

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -109,10 +110,6 @@ func (g *group) sortedPartitions() []cluster.TopicPartition {
 	return slices.SortedFunc(maps.Keys(g.partitions), cluster.TopicPartition.Compare)
 }
 
-func where(tp cluster.TopicPartition) string {
-	return fmt.Sprintf("%s partition %d", words.Code(tp.Topic), tp.Partition)
-}
-
 // pointAt records where a partition resumes in a finding's facts, and describes it.
 func pointAt(f *finding.Finding, tp cluster.TopicPartition, p *partition) string {
 	f.Facts.Topic, f.Facts.Partition = tp.Topic, &tp.Partition
@@ -120,7 +117,7 @@ func pointAt(f *finding.Finding, tp cluster.TopicPartition, p *partition) string
 	if p.offset >= 0 {
 		f.Facts.Offset, start = &p.offset, "from offset "+words.Number(p.offset)+" of"
 	}
-	return fmt.Sprintf("It started %s %s %s: %s.", words.Times(p.resumes.count), start, where(tp), p.resumes.span())
+	return fmt.Sprintf("It started %s %s %s: %s.", words.Times(p.resumes.count), start, rules.Where(tp), p.resumes.span())
 }
 
 const falseBlame = "The failed commit's text blames the poll interval, but it does so whatever the cause."
@@ -130,12 +127,10 @@ func (g *group) sessionTimeout() *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Code: finding.SessionTimeout, Severity: finding.Warning, Confidence: finding.Certain,
-		Summary:     fmt.Sprintf("%s lost a member %s because its heartbeats stopped. That is the session timeout, not the poll limit.", g.title(), words.Times(g.sessions.count)),
-		Evidence:    []string{"A member is dropped " + g.sessions.span() + "."},
-		Consequence: "Work since its last commit is done again. `max.poll.records` and `max.poll.interval.ms` have no bearing on it.",
-		Steps:       []finding.Step{{Text: "Look for a kill, a long pause of the process, or trouble with the network or the broker at that time."}},
-		Facts:       finding.Facts{Removals: g.sessions.count, Client: string(g.client)},
+		Summary:  fmt.Sprintf("%s lost a member %s because its heartbeats stopped. That is the session timeout, not the poll limit.", g.title(), words.Times(g.sessions.count)),
+		Evidence: []string{"A member is dropped " + g.sessions.span() + "."},
+		Steps:    []finding.Step{{Text: "Look for a kill, a long pause of the process, or trouble with the network or the broker at that time."}},
+		Facts:    finding.Facts{Removals: g.sessions.count, Client: string(g.client)},
 	}
 	if g.unheard.known() {
 		f.Evidence = append(f.Evidence, "Its heartbeats went unanswered "+g.unheard.when()+".")
@@ -143,18 +138,16 @@ func (g *group) sessionTimeout() *finding.Finding {
 	if g.blamed {
 		f.Evidence = append(f.Evidence, falseBlame)
 	}
-	switch {
+	switch starved := g.client.Profile().StarvedHeartbeats; {
 	case g.broker:
 		f.Confidence = finding.Likely
 		f.Summary = strings.Replace(f.Summary, "That is the session timeout, not the poll limit.", "That is the session timeout.", 1)
 		f.Consequence = "Work since its last commit is done again."
 		f.Steps = append(f.Steps, finding.Step{Text: "A static member that overruns its poll limit looks the same to a broker, and so does a slow KafkaJS handler. The client's own log would tell."})
-	case g.client == client.KafkaJS:
-		f.Steps = slices.Insert(f.Steps, 0, finding.Step{Text: "KafkaJS sends no heartbeat while a handler runs. Call `heartbeat()` inside the handler, or raise `sessionTimeout` above its longest run."})
-	case g.client == client.Aiokafka:
-		f.Steps = slices.Insert(f.Steps, 0, finding.Step{Text: "A handler that blocks the event loop stops aiokafka's heartbeats. Move that work to a thread, with `asyncio.to_thread`."})
+	case starved != "":
+		f.Steps = slices.Insert(f.Steps, 0, finding.Step{Text: starved})
 	}
-	return f
+	return rules.SessionTimeout.Complete(f)
 }
 
 func (g *group) causeUnknown() *finding.Finding {
@@ -162,11 +155,9 @@ func (g *group) causeUnknown() *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Code: finding.CauseUnknown, Severity: finding.Warning, Confidence: finding.Certain,
-		Summary:     fmt.Sprintf("%s lost a member %s, and Foghorn cannot tell why from this log.", g.title(), words.Times(g.unexplained.count)),
-		Evidence:    []string{"A member is out of the group " + g.unexplained.span() + ".", "No line proves a poll timeout, and none a session timeout."},
-		Consequence: "Work since its last commit may be done again.",
-		Facts:       finding.Facts{Removals: g.unexplained.count, Client: string(g.client)},
+		Summary:  fmt.Sprintf("%s lost a member %s, and Foghorn cannot tell why from this log.", g.title(), words.Times(g.unexplained.count)),
+		Evidence: []string{"A member is out of the group " + g.unexplained.span() + ".", "No line proves a poll timeout, and none a session timeout."},
+		Facts:    finding.Facts{Removals: g.unexplained.count, Client: string(g.client)},
 	}
 	tells := "The client's log at level INFO, from before this, would tell: the line `consumer poll timeout has expired` is proof. So would the broker's log, from Kafka 3.2."
 	switch {
@@ -178,15 +169,14 @@ func (g *group) causeUnknown() *finding.Finding {
 		f.Evidence = append(f.Evidence, falseBlame)
 	}
 	f.Steps = []finding.Step{{Text: tells}, {Text: "Or ask the cluster, with `foghorn check --brokers HOST:PORT`."}}
-	return f
+	return rules.CauseUnknown.Complete(f)
 }
 
 func (g *group) restartLoop() *finding.Finding {
-	const leastRestarts = 3
 	// An idle partition resumes at the same offset too, so none may have moved.
 	var stuck cluster.TopicPartition
 	for i, tp := range g.sortedPartitions() {
-		if g.partitions[tp].restarts.count < leastRestarts {
+		if g.partitions[tp].restarts.count < rules.LeastRestarts {
 			return nil
 		} else if i == 0 {
 			stuck = tp
@@ -197,14 +187,12 @@ func (g *group) restartLoop() *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Code: finding.RestartLoop, Severity: finding.Critical, Confidence: finding.Likely,
-		Summary:     fmt.Sprintf("%s keeps restarting without progress: it started again %s, with no clean shutdown and no eviction.", g.title(), words.Times(p.restarts.count)),
-		Consequence: "Each run starts at the same record, so nothing behind it is read.",
-		Steps:       []finding.Step{{Text: "Find why the process ends: a crash on that record, running out of memory, or a liveness probe that fails while a batch runs."}},
-		Facts:       finding.Facts{Restarts: p.restarts.count},
+		Confidence: finding.Likely,
+		Summary:    fmt.Sprintf("%s keeps restarting without progress: it started again %s, with no clean shutdown and no eviction.", g.title(), words.Times(p.restarts.count)),
+		Facts:      finding.Facts{Restarts: p.restarts.count},
 	}
 	f.Evidence = []string{pointAt(f, stuck, p)}
-	return f
+	return rules.RestartLoop.Complete(f)
 }
 
 func (g *group) undecodableRecord() *finding.Finding {
@@ -219,17 +207,12 @@ func (g *group) undecodableRecord() *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Code: finding.UndecodableRecord, Severity: finding.Warning, Confidence: finding.Certain,
-		Summary:     fmt.Sprintf("%s cannot decode the record at offset %s of %s. That is not the poll limit.", g.title(), words.Number(p.bad), where(tp)),
-		Evidence:    []string{fmt.Sprintf("The error is logged %s: %s.", words.Times(p.failures.count), p.failures.span())},
-		Consequence: "Unless it is skipped, that record is tried again for ever, and nothing behind it is read.",
-		Steps: []finding.Step{
-			{Text: "Mend the deserializer or the producer, or set such records aside. In Spring, wrap the deserializer in `ErrorHandlingDeserializer`."},
-		},
-		Facts: finding.Facts{Topic: tp.Topic, Partition: &tp.Partition, Offset: &p.bad},
+		Summary:  fmt.Sprintf("%s cannot decode the record at offset %s of %s. That is not the poll limit.", g.title(), words.Number(p.bad), rules.Where(tp)),
+		Evidence: []string{fmt.Sprintf("The error is logged %s: %s.", words.Times(p.failures.count), p.failures.span())},
+		Facts:    finding.Facts{Topic: tp.Topic, Partition: &tp.Partition, Offset: &p.bad},
 	}
 	if p.failures.count >= 3 { // one failure may be logged twice
 		f.Severity = finding.Critical
 	}
-	return f
+	return rules.UndecodableRecord.Complete(f)
 }

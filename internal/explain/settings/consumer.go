@@ -31,7 +31,7 @@ func (c *Consumer) Limit() time.Duration { return time.Duration(c.Interval.Numbe
 
 // PerPoll returns how many records must be handled within the limit, or 0.
 func (c *Consumer) PerPoll() int {
-	if c.Client == client.Librdkafka || c.Client == client.Streams { // Streams breaks off to poll
+	if scope := c.Client.Profile().Limit; scope == client.OneRecord || scope == client.BreaksOff {
 		return 1
 	}
 	return c.Records.Number
@@ -58,7 +58,8 @@ func (c *Consumer) Describe() finding.Consumer {
 	if c.Interval.Number > 0 {
 		limit = words.Duration(c.Limit())
 	}
-	if records += " (" + c.Records.Origin + ")"; c.Client == client.Librdkafka {
+	records += " (" + c.Records.Origin + ")"
+	if c.Client.Profile().Limit == client.OneRecord {
 		records = "one record at a time"
 	}
 	out.Text = fmt.Sprintf("%s, %s: %s within %s (%s).", c.Title(), c.Framework, records, limit, c.Interval.Origin)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -21,7 +22,7 @@ func (r *Resolved) report(c *Consumer, e *entry, code finding.Code, fault, predi
 		return
 	}
 	consequence := "It changes nothing, and no error says so."
-	if code == finding.SettingInvalid {
+	if code == rules.SettingInvalid.Code {
 		consequence = "The consumer will not start."
 	}
 	r.Findings = append(r.Findings, finding.Finding{
@@ -39,13 +40,13 @@ func (p *program) checkStray(r *Resolved, c *Consumer, l layer, e *entry) {
 	}
 	switch key := dotted(e.key); {
 	case l.rules == broker:
-		r.report(&Consumer{}, e, finding.SettingIgnored, "misplaced", "is set on a broker, which has no such setting", finding.Step{Text: "Set " + words.Code(setting) + " in the consumer."})
+		r.report(&Consumer{}, e, rules.SettingIgnored.Code, "misplaced", "is set on a broker, which has no such setting", finding.Step{Text: "Set " + words.Code(setting) + " in the consumer."})
 	case l.rules == librdkafka && setting == recordsKey:
 		const step = "Remove it. librdkafka hands over one record at a time, so it has no batch to limit."
 		if e.key != recordsKey {
-			r.report(c, e, finding.SettingInvalid, "rejected", "is unknown to librdkafka, which refuses unknown keys", finding.Step{Text: step})
+			r.report(c, e, rules.SettingInvalid.Code, "rejected", "is unknown to librdkafka, which refuses unknown keys", finding.Step{Text: step})
 		} else {
-			r.report(c, e, finding.SettingInvalid, "rejected", "is refused by librdkafka up to 2.14, and does nothing for a consumer group after that", finding.Step{Text: step})
+			r.report(c, e, rules.SettingInvalid.Code, "rejected", "is refused by librdkafka up to 2.14, and does nothing for a consumer group after that", finding.Step{Text: step})
 		}
 		c.Rejected = true
 	case l.rules == spring && !strings.HasPrefix(key, "spring.") && !strings.HasPrefix(key, "max."):
@@ -56,9 +57,9 @@ func (p *program) checkStray(r *Resolved, c *Consumer, l layer, e *entry) {
 		if strings.HasSuffix(squashed(e.key), squashed(setting)) && (len(squashed(e.key)) > len(squashed(setting)) || l.rules != java && l.rules != librdkafka) {
 			fault, predicate = "misplaced", "is in the wrong place for "+l.rules.title
 		}
-		code := finding.SettingIgnored
+		code := rules.SettingIgnored.Code
 		if l.rules == librdkafka {
-			code, fault, c.Rejected = finding.SettingInvalid, "rejected", true
+			code, fault, c.Rejected = rules.SettingInvalid.Code, "rejected", true
 		}
 		r.report(c, e, code, fault, predicate, finding.Step{Text: "Write it as:", Paste: p.corrected(l, setting, e)})
 	}
@@ -92,14 +93,14 @@ func (p *program) checkFramework(r *Resolved, c *Consumer, records, interval []c
 			predicate = "is above librdkafka's most, which is a day"
 		}
 		c.Rejected = true
-		r.report(c, interval[len(interval)-1].entry, finding.SettingInvalid, "rejected", predicate, finding.Step{Text: fmt.Sprintf("Keep it between the session timeout and %d.", longest)})
+		r.report(c, interval[len(interval)-1].entry, rules.SettingInvalid.Code, "rejected", predicate, finding.Step{Text: fmt.Sprintf("Keep it between the session timeout and %d.", longest)})
 	case connector:
 		overrides := slices.DeleteFunc(slices.Concat(records, interval), func(c claim) bool { return c.layer.rules != connector })
 		switch policy := p.plain(overridePolicy); {
 		case strings.EqualFold(policy, "none") || strings.EqualFold(policy, "principal"):
 			for _, override := range overrides {
 				c.Rejected = true
-				r.report(c, override.entry, finding.SettingInvalid, "rejected", "is refused by the worker's `"+overridePolicy+"`", finding.Step{Text: "Set that policy to `All` on the worker."})
+				r.report(c, override.entry, rules.SettingInvalid.Code, "rejected", "is refused by the worker's `"+overridePolicy+"`", finding.Step{Text: "Set that policy to `All` on the worker."})
 			}
 		case len(p.layers) == 1:
 			r.unchecked("The Connect worker's own settings, which are taken to be its defaults. Before Kafka 3.0, a worker refuses `consumer.override.` keys by default. Pass its file too.")

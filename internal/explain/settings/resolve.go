@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -161,7 +162,7 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 		// A profile or a connector is meant to override what lies beneath it.
 		overridden := loser.layer.unit != winner.layer.unit && (loser.key == winner.key || loser.layer.rules != winner.layer.rules || loser.level < winner.level)
 		if !overridden && strings.TrimSpace(loser.value) != strings.TrimSpace(winner.value) {
-			r.report(c, loser.entry, finding.SettingIgnored, "shadowed", fmt.Sprintf("loses to %s at %s", words.Code(winner.entry.key), winner.where()),
+			r.report(c, loser.entry, rules.SettingIgnored.Code, "shadowed", fmt.Sprintf("loses to %s at %s", words.Code(winner.entry.key), winner.where()),
 				finding.Step{Text: "Keep one of the two."})
 		}
 	}
@@ -198,7 +199,7 @@ func (p *program) value(r *Resolved, c *Consumer, claims []claim, usual int) Val
 		why, step = "has quotes or a comment, which count as part of the value here", finding.Step{Text: "Write digits alone, and give a comment its own line:", Paste: fmt.Sprintf(winner.rewritten(), n)}
 	}
 	c.Rejected = true
-	r.report(c, winner.entry, finding.SettingInvalid, "rejected", why, step)
+	r.report(c, winner.entry, rules.SettingInvalid.Code, "rejected", why, step)
 	return Value{Origin: winner.where() + " is invalid"}
 }
 

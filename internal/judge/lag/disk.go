@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 const (
@@ -24,13 +25,6 @@ type disk struct {
 type diskPoint struct {
 	at   time.Time
 	free int64
-}
-
-// Filling says how a disk's free space is changing.
-type Filling struct {
-	PerSecond cluster.Maybe[float64] // bytes
-	FullIn    cluster.Maybe[time.Duration]
-	Watched   time.Duration
 }
 
 func (b *Book) observeDisks(s *cluster.Snapshot) {
@@ -61,10 +55,10 @@ func (b *Book) observeDisks(s *cluster.Snapshot) {
 // Filling forecasts one disk. Retention frees whole segments at a time, so it
 // compares the fullest moment of each third of the history, and forecasts only
 // if they rise in turn.
-func (b *Book) Filling(broker int32, seen cluster.Disk) Filling {
+func (b *Book) Filling(broker int32, seen cluster.Disk) view.Filling {
 	d := b.disks[diskKey{broker, seen.Dir}]
 	if d == nil || len(d.points) < 6 {
-		return Filling{}
+		return view.Filling{}
 	}
 	var lows [3]diskPoint
 	for i, p := range d.points {
@@ -72,7 +66,7 @@ func (b *Book) Filling(broker int32, seen cluster.Disk) Filling {
 			*third = p
 		}
 	}
-	f := Filling{
+	f := view.Filling{
 		Watched:   d.points[len(d.points)-1].at.Sub(d.points[0].at),
 		PerSecond: cluster.Some(float64(lows[0].free-lows[2].free) / lows[2].at.Sub(lows[0].at).Seconds()),
 	}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // group is what the book remembers of one group.
 type group struct {
-	last     Group
+	last     view.Lag
 	measured time.Time
 	topics   []reading // by name, like last.Topics
 	trend    trend
@@ -27,9 +28,9 @@ type reading struct {
 
 // Measure returns a group's lag in the last snapshot. Called again for the same
 // snapshot, it only brings in what Answer has added.
-func (b *Book) Measure(g *cluster.Group) Group {
+func (b *Book) Measure(g *cluster.Group) view.Lag {
 	if !g.Consumes() || g.Problem != "" {
-		return Group{}
+		return view.Lag{}
 	}
 	state := b.groups[g.Name]
 	if state == nil {
@@ -38,11 +39,11 @@ func (b *Book) Measure(g *cluster.Group) Group {
 	}
 	now := b.snapshot.Time
 	isNew := !now.Equal(state.measured)
-	if !isNew && !state.last.undated() {
+	if !isNew && !undated(&state.last) {
 		return state.last
 	}
 
-	result := Group{Topics: b.partitionsOf(g), MovedAt: state.last.MovedAt}
+	result := view.Lag{Topics: b.partitionsOf(g), MovedAt: state.last.MovedAt}
 	readings := make([]reading, len(result.Topics))
 	reads := make(map[string]bool)
 	settled := subscriptions(g, reads)
@@ -50,8 +51,8 @@ func (b *Book) Measure(g *cluster.Group) Group {
 	for i := range result.Topics {
 		t, r := &result.Topics[i], &readings[i]
 		r.topic = b.topics[t.Name]
-		var before *Topic
-		if j, ok := slices.BinarySearchFunc(state.last.Topics, t.Name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) }); ok && state.topics[j].topic == r.topic {
+		var before *view.TopicLag
+		if j, ok := slices.BinarySearchFunc(state.last.Topics, t.Name, func(t view.TopicLag, name string) int { return cmp.Compare(t.Name, name) }); ok && state.topics[j].topic == r.topic {
 			before, *r = &state.last.Topics[j], state.topics[j]
 		}
 		read := b.measureTopic(t, before)
@@ -71,32 +72,32 @@ func (b *Book) Measure(g *cluster.Group) Group {
 		state.trend.add(now, &result, moved)
 		state.gaining.add(now, result.Age)
 	}
-	result.Growth = state.trend.growth
+	result.Growth = state.trend.report()
 	// The last minute's rate says nothing of a group whose members have gone.
 	if stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0; !stopped {
-		result.CatchUp = catchUp(&result.Figures)
+		result.CatchUp = catchUp(&result.LagFigures)
 	} else if result.Age.Value > UpToDate {
-		result.CatchUp.Outlook = Never
+		result.CatchUp.Outlook = view.Never
 	}
-	result.Expiry = b.expiry(&result, state.gaining.verdict)
+	result.Expiry = b.expiry(&result, cluster.Maybe[bool]{Value: state.gaining.Younger, Known: state.gaining.Known})
 	state.last, state.topics, state.measured = result, readings, now
 	return result
 }
 
 // partitionsOf lists every partition of each topic that the group has committed
 // on or been assigned, with its commit, end and owner.
-func (b *Book) partitionsOf(g *cluster.Group) []Topic {
-	var topics []Topic
-	find := func(tp cluster.TopicPartition) *Partition {
-		i, ok := slices.BinarySearchFunc(topics, tp.Topic, func(t Topic, name string) int { return cmp.Compare(t.Name, name) })
+func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
+	var topics []view.TopicLag
+	find := func(tp cluster.TopicPartition) *view.PartitionLag {
+		i, ok := slices.BinarySearchFunc(topics, tp.Topic, func(t view.TopicLag, name string) int { return cmp.Compare(t.Name, name) })
 		if !ok {
 			seen := b.snapshot.Topic(tp.Topic)
 			if seen == nil {
 				return nil // deleted, or filtered out
 			}
-			t := Topic{Name: seen.Name, Partitions: make([]Partition, len(seen.Partitions))}
+			t := view.TopicLag{Name: seen.Name, Partitions: make([]view.PartitionLag, len(seen.Partitions))}
 			for n := range t.Partitions {
-				t.Partitions[n] = Partition{Number: int32(n), Owner: cluster.Unknown, Committed: cluster.Unknown}
+				t.Partitions[n] = view.PartitionLag{Number: int32(n), Owner: cluster.Unknown, Committed: cluster.Unknown}
 			}
 			topics = slices.Insert(topics, i, t)
 		}
@@ -109,7 +110,7 @@ func (b *Book) partitionsOf(g *cluster.Group) []Topic {
 	for _, o := range g.Offsets {
 		p := find(o.TopicPartition)
 		if i := len(topics) - 1; p == nil && i >= 0 && topics[i].Name == o.Topic {
-			topics[i].Partitions = append(topics[i].Partitions, Partition{Number: o.Partition, State: Orphaned, Owner: cluster.Unknown, Committed: o.At, End: cluster.Unknown})
+			topics[i].Partitions = append(topics[i].Partitions, view.PartitionLag{Number: o.Partition, State: view.Orphaned, Owner: cluster.Unknown, Committed: o.At, End: cluster.Unknown})
 		}
 		if p != nil {
 			p.Committed, p.Records = o.At, cluster.Unknown
@@ -134,7 +135,7 @@ func (b *Book) partitionsOf(g *cluster.Group) []Topic {
 }
 
 // measureTopic fills in a topic's figures, and returns how far its commits have advanced.
-func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
+func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read int64) {
 	seen, now := b.snapshot.Topic(t.Name), b.snapshot.Time
 	compacted := seen.Config != nil && seen.Config.Compacted
 	t.Transactional = b.topics[t.Name].transactional
@@ -142,39 +143,27 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 	var ages ages
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
-		if p.State == Orphaned {
+		if p.State == view.Orphaned {
 			continue
 		}
 		log := &seen.Partitions[i]
-		p.measure(log, seen.Config == nil || seen.Config.Deletes)
+		measurePartition(p, log, seen.Config == nil || seen.Config.Deletes)
 
-		var was Partition
+		var was view.PartitionLag
 		if before != nil && i < len(before.Partitions) {
-			if was = before.Partitions[i]; was.Committed >= 0 {
+			was = before.Partitions[i]
+			if was.Committed >= 0 {
 				read += max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
 			}
 		}
-		switch {
-		case !p.needsDate():
-		case was.dated && was.Committed == p.Committed && was.Lost == p.Lost && p.State == Measured:
-			p.Since, p.dated = was.Since, true
-		default:
-			p.Since, p.dated = b.written(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, max(p.Committed, log.Start, 0))
-		}
-		p.Sure = p.Since
-		p.lone = p.Records == 1 && p.Stuck == nil && now.Sub(p.Since) >= loneAfter && !p.Since.IsZero() || p.Records > 1 && was.lone && was.Committed == p.Committed
-		if p.lone {
-			if p.Sure = was.Sure; was.Records < 2 || p.Records < 2 {
-				p.Sure, _ = b.topics[t.Name].partitions[i].ends.when(p.Committed + 1)
-			}
-		}
+		b.date(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, p, &was, log.Start)
 
 		switch p.State {
-		case Measured:
+		case view.Measured:
 			t.Records = cluster.Some(t.Records.Value + p.Records)
 			t.Lost += p.Lost
 			ages.add(p.Age(now), p.Backlogged(), p.Records > 0)
-		case Uncommitted:
+		case view.Uncommitted:
 			t.Uncommitted += p.Records
 		default:
 			t.Unread++
@@ -184,16 +173,37 @@ func (b *Book) measureTopic(t *Topic, before *Topic) (read int64) {
 	return read
 }
 
-// measure sets a partition's commit against its log. Records holds the broker's
+// date says when a partition's oldest unread record was written. was is its last measure.
+func (b *Book) date(tp cluster.TopicPartition, p, was *view.PartitionLag, start int64) {
+	switch {
+	case !needsDate(p):
+	case was.Dated && was.Committed == p.Committed && was.Lost == p.Lost && p.State == view.Measured:
+		p.Since, p.Dated = was.Since, true
+	default:
+		p.Since, p.Dated = b.written(tp, max(p.Committed, start, 0))
+	}
+	alone := p.Records == 1 && p.Stuck == nil && !p.Since.IsZero() && b.snapshot.Time.Sub(p.Since) >= loneAfter
+	p.Lone = alone || p.Records > 1 && was.Lone && was.Committed == p.Committed
+	switch {
+	case !p.Lone:
+		p.RecordSince = p.Since
+	case was.Records > 1 && p.Records > 1:
+		p.RecordSince = was.RecordSince
+	default:
+		p.RecordSince, _ = b.partition(tp).ends.when(p.Committed + 1)
+	}
+}
+
+// measurePartition sets a partition's commit against its log. Records holds the broker's
 // own count on entry, or Unknown.
-func (p *Partition) measure(log *cluster.Partition, deletes bool) {
+func measurePartition(p *view.PartitionLag, log *cluster.Partition, deletes bool) {
 	p.End = log.End
 	start := max(log.Start, 0)
 	switch {
 	case log.End < 0:
-		p.State, p.Records = Unreadable, 0
+		p.State, p.Records = view.Unreadable, 0
 	case p.Committed < 0:
-		p.State, p.Records = Uncommitted, max(log.End-start, 0)
+		p.State, p.Records = view.Uncommitted, max(log.End-start, 0)
 	default:
 		if p.Records < 0 {
 			p.Records = max(log.End-max(p.Committed+p.Finished, start), 0)
@@ -246,7 +256,7 @@ func subscriptions(g *cluster.Group, reads map[string]bool) (settled bool) {
 }
 
 // total sums the topics that the group still reads.
-func (b *Book) total(g *Group) {
+func (b *Book) total(g *view.Lag) {
 	var ages ages
 	first := true
 	add := func(sum *cluster.Maybe[float64], rate cluster.Maybe[float64]) {
@@ -271,4 +281,20 @@ func (b *Book) total(g *Group) {
 		first = false
 	}
 	g.Age = ages.oldest()
+}
+
+// loneAfter is the age past which one unread offset is more likely to be a
+// transaction's marker, which many consumers never commit past, than a record.
+const loneAfter = 15 * time.Second
+
+// needsDate reports whether there are records that the group is to read.
+func needsDate(p *view.PartitionLag) bool {
+	return p.Records != 0 && (p.State != view.Uncommitted || p.Owner >= 0)
+}
+
+// undated reports whether more answers could change the age of some backlog.
+func undated(g *view.Lag) bool {
+	return slices.ContainsFunc(g.Topics, func(t view.TopicLag) bool {
+		return slices.ContainsFunc(t.Partitions, func(p view.PartitionLag) bool { return needsDate(&p) && !p.Dated })
+	})
 }

@@ -1,131 +1,132 @@
 package pace
 
 import (
-	"math"
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
-// BatchSource says where a batch size was learned. A broker never sees it.
-type BatchSource string
-
-// The sources of a batch size, most trusted first.
 const (
-	BatchStated   BatchSource = "stated"   // by the user
-	BatchMeasured BatchSource = "measured" // a ceiling that repeats under backlog
-	BatchEarlier  BatchSource = "earlier"  // measured, but before the present members started
-	BatchDefault  BatchSource = "default"  // of the client that the members look like
+	// sameSize is the least share of a size that counts as that size. Markers,
+	// compaction and a timer's extra poll make full batches a little uneven.
+	sameSize = 0.8
+	// A size is measured by so many alike, among the latest gaps that were full.
+	leastFull, latestFull = 3, 8
+	// leastSize is above a record and its marker. Commits that small hide the batch.
+	leastSize = 3
 )
 
-// A Batch is the most records that one poll returns. It is zero if unknown.
-type Batch struct {
-	Records int
-	Source  BatchSource
+// A Size is the most records that a gap takes, however many wait. It is stored,
+// so its JSON names never change.
+type Size struct {
+	Records int       `json:"records,omitzero"`
+	Since   time.Time `json:"since,omitzero"` // when it was first seen
+	Seen    time.Time `json:"seen,omitzero"`  // and last
+	// Lowered is the larger size of the release before, which a rollback would bring back.
+	Lowered int `json:"lowered,omitzero"`
 }
 
-// Assumed reports whether the group may well have another size.
-func (b Batch) Assumed() bool { return b.Source == BatchDefault || b.Source == BatchEarlier }
-
-// A ceiling is the most records that a gap takes however many wait.
-type ceiling struct {
-	records int
-	seen    time.Time
-}
-
-func (c *ceiling) update(gaps []Gap, style Style) {
-	var full []Gap
-	for _, g := range gaps {
-		switch {
-		case g.Blur > 0 && g.Length < 3*g.Blur: // several commits may lie between two samples
-		case g.is(saturated):
-			full = keepLast(full, g, 8)
-		case style.Kind != OnTimer && g.end().After(c.seen) && int(g.Records) > c.records && g.Blur == 0:
-			*c = ceiling{} // a larger batch than was thought possible
-		}
-	}
-	if len(full) < 3 {
-		return
-	}
-	var most float32
-	for _, g := range full {
-		most = max(most, g.Records)
-	}
-	// Markers, compaction and a timer's extra poll make the ceiling a little uneven.
-	reached := slices.DeleteFunc(full, func(g Gap) bool { return g.Records < most*0.8 })
-	// Commits of one record, or one and a marker, hide the batch.
-	if len(reached) >= 3 && most > 2 {
-		*c = ceiling{int(most), reached[len(reached)-1].end()}
-	}
-}
-
-func (t *Tracker) batch() Batch {
-	ev, usual := &t.evidence, t.client.Profile().DefaultBatch
+// batch returns the size that members had at a time.
+func (t *Tracker) batch(at time.Time) view.Batch {
+	profile, size := t.client.Profile(), t.size
+	usual := view.Batch{Records: profile.DefaultBatch, Source: view.BatchDefault}
+	// A timer's gap can hold many polls, so it shows only that the size is lower than usual.
+	manyPolls := t.evidence.style.Kind == view.OnTimer && (usual.Records == 0 || size.Records > usual.Records)
 	switch {
 	case t.settings.MaxPollRecords > 0:
-		return Batch{t.settings.MaxPollRecords, BatchStated}
-	case t.client == client.Librdkafka:
-		return Batch{1, BatchDefault}
-	// A timer's gap can hold many polls, so its ceiling only lowers the size.
-	case ev.ceiling.records == 0, ev.style.Kind == OnTimer && (usual == 0 || ev.ceiling.records > usual):
-	case t.oldestJoin().After(ev.ceiling.seen) && !t.evictedSince(ev.ceiling.seen):
-		return Batch{ev.ceiling.records, BatchEarlier}
+		return view.Batch{Records: t.settings.MaxPollRecords, Source: view.BatchStated}
+	case profile.Limit == client.OneRecord, size.Records == 0, manyPolls:
+	case at.Before(size.Since) && (size.Lowered == 0 || size.Lowered == usual.Records):
+	case at.Before(size.Since):
+		return view.Batch{Records: size.Lowered, Source: view.BatchEarlier}
+	case !size.Seen.Before(t.release.Began):
+		return view.Batch{Records: size.Records, Source: view.BatchMeasured}
+	case size.Lowered > 0:
+		return view.Batch{Records: size.Lowered, Source: view.BatchEarlier, LoweredTo: size.Records}
 	default:
-		return Batch{ev.ceiling.records, BatchMeasured}
+		return view.Batch{Records: size.Records, Source: view.BatchEarlier}
 	}
-	if usual == 0 {
-		return Batch{}
+	if usual.Records == 0 {
+		return view.Batch{}
 	}
-	return Batch{usual, BatchDefault}
+	return usual
 }
 
-// oldestJoin returns when the longest-standing member joined; zero if unknown.
-func (t *Tracker) oldestJoin() time.Time {
-	var oldest time.Time
-	for i, m := range t.members {
-		if i == 0 || m.joined.Before(oldest) {
-			oldest = m.joined
+// measureSize looks for a size that repeats under backlog, or a batch that disproves the last.
+func (t *Tracker) measureSize() {
+	var full []Gap
+	for _, g := range t.evidence.gaps {
+		switch {
+		case g.Resolution > 0 && g.Length < 3*g.Resolution: // several commits may lie between two samples
+		case g.end().Before(t.release.Began) && t.size.Records > 0:
+		case g.is(saturated):
+			full = series.KeepLast(full, g, latestFull)
+		case t.disproves(&g):
+			t.size = Size{Records: t.size.Lowered, Since: t.size.Since, Seen: t.size.Since.Add(-time.Millisecond)}
+			t.beginRelease(g.start())
 		}
 	}
-	return oldest
-}
-
-func (t *Tracker) evictedSince(at time.Time) bool {
-	n := len(t.departures)
-	return n > 0 && t.departures[n-1].Evicted && t.departures[n-1].At.After(at)
-}
-
-// A Poll is one batch that is known to have taken at least some time.
-type Poll struct {
-	End     time.Time
-	Took    time.Duration
-	Records int
-}
-
-// pollIn returns the least time that the longest poll within a gap took.
-func (t *Tracker) pollIn(g *Gap, m model, batch Batch) Poll {
-	least, _ := m.work(g)
-	records := float64(g.Records)
-	switch late, timed := m.lateness(g); {
-	case t.client == client.Librdkafka:
-		least, records = least/records, 1
-	case timed:
-		least = late
-	case m.timer || g.Blur > 0:
-		if g.is(leftover) && g.Blur == 0 && !g.is(opens) {
-			least = float64(g.Length)
-		}
-		polls := math.Ceil(records / float64(max(batch.Records, 1)) * 0.98)
-		if batch.Records == 0 {
-			polls = 1
-		}
-		// Unless the step is a known batch, two polls may have fitted in one period.
-		period := max(t.evidence.style.Period, autoCommit).Seconds()
-		if whole := batch.Source == BatchStated || int(records) == t.client.Profile().DefaultBatch; polls == 1 && !whole {
-			least = max(least-period, least/2)
-		}
-		least, records = least/polls, records/polls
+	if len(full) < leastFull {
+		return
 	}
-	return Poll{End: g.end(), Took: seconds(least), Records: int(records)}
+	most := slices.MaxFunc(full, func(a, b Gap) int { return cmp.Compare(a.Records, b.Records) }).Records
+	full = slices.DeleteFunc(full, func(g Gap) bool { return g.Records < most*sameSize })
+	if len(full) >= leastFull && most >= leastSize {
+		t.noteSize(int(most), full[0].start(), series.Last(full).end())
+	}
+}
+
+// disproves reports whether a gap held a larger batch than was thought possible.
+func (t *Tracker) disproves(g *Gap) bool {
+	onePoll := t.evidence.style.Kind != view.OnTimer && g.Resolution == 0
+	return onePoll && t.size.Records > 0 && g.end().After(t.size.Seen) && float32(t.size.Records) < g.Records*sameSize
+}
+
+func (t *Tracker) noteSize(records int, since, seen time.Time) {
+	was := t.size
+	if seen.Before(was.Seen) {
+		return
+	}
+	// What the release before this one was believed to have.
+	var before int
+	switch {
+	case was.Records > 0 && !was.Seen.Before(t.release.Began):
+		before, since = was.Lowered, was.Since
+	case was.Records > 0:
+		before = was.Records
+	case t.release.Follows:
+		before = t.client.Profile().DefaultBatch
+	}
+	t.size = Size{Records: records, Since: since, Seen: seen}
+	if smaller(records, before) {
+		t.size.Lowered = before
+	}
+}
+
+func smaller(size, than int) bool { return float64(size) < sameSize*float64(than) }
+
+// Retried takes the first commit past an evicted member's records. If that is of
+// fewer records at the same pace, the batch has been made smaller.
+func (t *Tracker) Retried(evicted *view.Departure) {
+	retry, was := evicted.Retry, evicted.Batch.Records
+	if evicted.CommitLanded || retry.Records < leastSize || !retry.At.After(t.size.Since) {
+		return
+	}
+	full := smaller(retry.Records, int(evicted.Waiting))
+	fits := finding.FitOf(float64(retry.Took)/float64(evicted.Limit)) == finding.Fits
+	samePace := view.Explains(retry.Took/time.Duration(retry.Records), was, evicted.Limit)
+	if !full || !fits || !samePace || !smaller(retry.Records, was) {
+		return
+	}
+	began := retry.At.Add(-retry.Took)
+	t.beginRelease(began)
+	if t.size.Seen.Before(began) {
+		t.size = Size{Records: retry.Records, Seen: retry.At}
+	}
+	t.size.Since, t.size.Lowered = retry.At, was
 }

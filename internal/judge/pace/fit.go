@@ -1,21 +1,13 @@
 package pace
 
 import (
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/view"
+
 	"math"
 	"slices"
 	"time"
-
-	"github.com/foghorn/foghorn/internal/model/client"
 )
-
-// A Range is an estimate of the mean time per record. With Low and Best zero
-// it says only "at most High"; all zero, it says nothing.
-type Range struct {
-	Low, Best, High time.Duration
-	// Floor is a much surer bound than Low. An alarm needs it, since thousands
-	// of groups are each tested again and again.
-	Floor time.Duration
-}
 
 // A gap never gives a record's time outright, since it may include waiting.
 // It gives bounds: at least the time since all its records were seen in the
@@ -35,71 +27,6 @@ const (
 // spreads are the coefficients of variation, squared, that are tried.
 var spreads = [...]float64{0.002, 0.06, 0.4, 1.7}
 
-// A model reads gaps in the light of the way that the group commits.
-type model struct {
-	timer     bool
-	period    float64 // set if a late commit means a batch in progress
-	repeats   bool
-	jitter    float64 // lateness that means nothing
-	falseLate float64 // share of commits that are later than that for no reason
-}
-
-func (ev *evidence) model(kind client.Kind) model {
-	m := model{timer: ev.style.Kind == OnTimer || ev.style.Kind == "", repeats: ev.repeats(), jitter: timerNoise, falseLate: 0.03}
-	// These commit inside poll, so a commit that falls due waits for the batch.
-	if kind == client.Java || kind == client.Spring || kind == client.KafkaPython {
-		m.period = ev.style.Period.Seconds()
-	}
-	if m.period > 0 && len(ev.idle) > 0 {
-		late := make([]float32, len(ev.idle))
-		for i, length := range ev.idle {
-			late[i] = float32(math.Abs(float64(length) - m.period))
-		}
-		m.jitter = max(m.jitter, 2*float64(quantile(late, 0.85)))
-		beyond := slices.DeleteFunc(late, func(l float32) bool { return float64(l) <= m.jitter })
-		m.falseLate = max(m.falseLate, float64(len(beyond))/float64(len(ev.idle)))
-	}
-	return m
-}
-
-// work returns bounds on the time spent on a gap's records.
-func (m model) work(g *Gap) (least, most float64) {
-	length, n := float64(g.Length), float64(g.Records)
-	switch {
-	case g.Blur > 0:
-		if g.is(leftover) && !g.is(opens) {
-			least = max(length-float64(g.Blur), 0)
-		}
-		return least, length + max(float64(g.Blur), autoCommit.Seconds())
-	case g.is(opens):
-		return 0, length
-	case g.is(leftover) && m.timer: // a background timer may cut a record in two
-		return length * n / (n + 1), length * (n + 1) / n
-	case g.is(leftover):
-		return length, length
-	case m.timer:
-		return 0, length
-	case float64(g.AllBy) >= length:
-		return length, length
-	case g.AllAfter == 0:
-		return float64(g.AllBy), length
-	}
-	// The gap's length is a tighter bound, but one that is short just when the
-	// work is. Only bounds that fall at random leave the fit unbiased.
-	return float64(g.AllBy), float64(max(g.AllAfter, g.AllBy))
-}
-
-// lateness returns how long a timer's commit waited for a batch to end, and
-// whether the gap shows that at all.
-func (m model) lateness(g *Gap) (float64, bool) {
-	late := float64(g.Length) - m.period
-	if m.period == 0 || g.Blur > 0 || g.is(opens|leftover) || late < -m.jitter-0.1 {
-		return 0, false
-	}
-	// Without repeats, a commit is also late when it has nothing to say.
-	return max(late, 0), m.repeats || late <= m.jitter || float64(g.FirstBy) >= late
-}
-
 // A term is one gap's evidence, made ready for the inner loop.
 type term struct {
 	records     float64
@@ -112,10 +39,18 @@ type term struct {
 }
 
 func (m model) term(g *Gap) term {
+	const (
+		clockError = 0.02 // as a share of any one time
+		strayRange = 12   // the width, in logarithms, over which outliers spread
+	)
 	n := float64(g.Records)
 	least, most := m.work(g)
-	t := term{records: n, least: math.Log(max(least*0.98-noise, 0) / n), most: math.Log((most*1.02 + noise) / n)}
-	t.stray = outliers * min((t.most-t.least)/12, 0.5)
+	t := term{
+		records: n,
+		least:   math.Log(max(least*(1-clockError)-noise, 0) / n),
+		most:    math.Log((most*(1+clockError) + noise) / n),
+	}
+	t.stray = outliers * min((t.most-t.least)/strayRange, 0.5)
 	if late, ok := m.lateness(g); ok {
 		t.timed, t.late = true, math.Inf(-1)
 		if late > m.jitter {
@@ -126,16 +61,16 @@ func (m model) term(g *Gap) term {
 }
 
 // fit returns the range of mean times per record that explains the gaps.
-func (m model) fit(gaps []Gap) Range {
+func (m model) fit(gaps []Gap) view.Range {
 	if len(gaps) == 0 {
-		return Range{}
+		return view.Range{}
 	}
 	var lengths, records float64
 	for i := range gaps {
-		lengths, records = lengths+float64(gaps[i].Length+gaps[i].Blur), records+float64(gaps[i].Records)
+		lengths, records = lengths+float64(gaps[i].Length+gaps[i].Resolution), records+float64(gaps[i].Records)
 	}
 	// Gaps from before Foghorn watched have no bounds but their length.
-	if watched := slices.DeleteFunc(slices.Clone(gaps), func(g Gap) bool { return g.is(blind) }); len(watched) >= 8 && !m.timer {
+	if watched := gapsWhere(gaps, func(g Gap) bool { return !g.is(unsampled) }); len(watched) >= leastExactGaps && !m.timer {
 		gaps = watched
 	}
 	terms := make([]term, len(gaps))
@@ -144,7 +79,8 @@ func (m model) fit(gaps []Gap) Range {
 		terms[i] = m.term(&gaps[i])
 		ceilings[i] = float32(terms[i].most)
 	}
-	top := min(float64(quantile(ceilings, 0.5)), math.Log(lengths/records+noise)) + 1.5
+	const headroom = 1.5 // in logarithms, above the likeliest ceiling
+	top := min(float64(quantile(ceilings, 0.5)), math.Log(lengths/records+noise)) + headroom
 
 	// A coarse pass finds the peak, and a fine one its edges.
 	const coarse, fine, steps = 0.4, 0.04, 24
@@ -180,9 +116,9 @@ func (m model) fit(gaps []Gap) Range {
 		if math.Abs(mean-peak) > fine*(steps/2-1) {
 			step = coarse
 		}
-		return seconds(min(math.Exp(mean+direction*step/2), 1.05*lengths/records))
+		return series.Seconds(min(math.Exp(mean+direction*step/2), 1.05*lengths/records))
 	}
-	r := Range{High: edge(high, 1)}
+	r := view.Range{High: edge(high, 1)}
 	if low > means[steps-1] && m.support(terms, low) >= minSupport {
 		r.Low, r.Best, r.Floor = edge(low, -1), edge(min(max(sum/weights, low), high), 0), edge(floor, -1)
 	}
@@ -202,6 +138,7 @@ func (m model) support(terms []term, mean float64) (n int) {
 
 // score returns the log-likelihood of each mean, at the spread that suits it best.
 func (m model) score(terms []term, means []float64) []float64 {
+	const nearUnderflow = 1e-200
 	best := make([]float64, len(means))
 	sums, products, times := make([]float64, len(means)), make([]float64, len(means)), make([]float64, len(means))
 	for i, mean := range means {
@@ -224,7 +161,8 @@ func (m model) score(terms []term, means []float64) []float64 {
 					p *= m.timing(t, one, all, mean, times[i])
 				}
 				// Multiplying is much cheaper than a logarithm for each.
-				if products[i] *= p; products[i] < 1e-200 {
+				products[i] *= p
+				if products[i] < nearUnderflow {
 					sums[i], products[i] = sums[i]+math.Log(products[i]), 1
 				}
 			}
@@ -240,17 +178,24 @@ func (m model) score(terms []term, means []float64) []float64 {
 // random moment: the chance that it finds a batch running is the share of the
 // time that the member is busy, and it then waits for the rest of that batch.
 func (m model) timing(t *term, one, all shape, mean, perRecord float64) float64 {
+	// These are tuned on the simulation.
+	const (
+		leastOnTime  = 0.1 // the chance of a commit on time, however busy the member
+		leastSeveral = 0.1 // the chance that the running batch held several records
+		mostSeveral  = 0.6
+		falseSpread  = 6 // the width, in logarithms, over which false lateness spreads
+	)
 	if t.lateness == 0 {
 		busy := t.records * max(perRecord-m.jitter, 0) / (m.period + perRecord)
-		return max(1-busy, 0.1)
+		return max(1-busy, leastOnTime)
 	}
 	density := 1 - one.below(t.late-mean)
 	if t.records > 1 {
 		// The busier the member, the likelier that the batch held several records.
-		several := min(0.1+t.records*perRecord/m.period/2, 0.6)
+		several := min(leastSeveral+t.records*perRecord/m.period/2, mostSeveral)
 		density = (1-several)*density + several*(1-all.below(t.late-math.Log(t.records)-mean))/min(t.records, 3)
 	}
-	return density*min(t.records/(m.period+perRecord), 1/perRecord) + m.falseLate/(6*t.lateness)
+	return density*min(t.records/(m.period+perRecord), 1/perRecord) + m.falseLate/(falseSpread*t.lateness)
 }
 
 // A shape is the log-normal distribution of the mean of some records' times,

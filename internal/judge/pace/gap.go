@@ -1,35 +1,26 @@
 package pace
 
 import (
+	"cmp"
 	"math"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/roster"
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
-const (
-	maxGaps     = 192
-	maxIdleGaps = 24
-	maxLongGaps = 8
-
-	// A busy group commits more often than is worth keeping.
-	keptPerSecond = 0.5
-	keptAtOnce    = 24
-)
-
-// A step is one partition's move in one commit.
-type step struct {
-	mark     *mark
-	from, to int64
-}
+// shortestLimit stands in for a limit that is not published. Hardly anyone sets less.
+const shortestLimit = 10 * time.Second
 
 // A Gap runs from one commit of a member to its next. Durations are in seconds,
 // counted back from its end.
 type Gap struct {
-	End     int64 // Unix milliseconds
-	Length  float32
-	Records float32 // the growth of the offsets, which compaction and markers inflate
-	Blur    float32 // how far off Length may be, where samples stand in for commits
+	End        int64 // Unix milliseconds
+	Length     float32
+	Records    float32 // the growth of the offsets, which compaction and markers inflate
+	Resolution float32 // how far off Length may be, where snapshots stand in for commits
 
 	// What sampled end offsets add.
 	FirstBy  float32 // the first record had been written by this; 0 if unknown
@@ -37,198 +28,150 @@ type Gap struct {
 	AllAfter float32 // at this, some had not; 0 if unknown
 	Flags    GapFlags
 
-	mark *mark // a partition that moved
+	partition *cluster.TopicPartition // one that moved
 }
 
 // GapFlags say more about a gap. They are stored, so their values never change.
 type GapFlags uint8
 
 const (
-	leftover  GapFlags = 1 << iota // when it began, more were waiting than it took
-	saturated                      // and so many, for so long, that any prefetch was full too
-	spanning                       // it took records written while others waited: more than one poll
-	opens                          // it began at an assignment, and includes starting up
-	presumed                       // its member was taken from a sample
-	blind                          // no sample was near it
+	backlogged GapFlags = 1 << iota // when it began, more were waiting than it took
+	saturated                       // and so many, for so long, that any prefetch was full too
+	spanning                        // it took records written while others waited: more than one poll
+	first                           // it began at an assignment, and includes starting up
+	presumed                        // it may have been another member's
+	unsampled                       // no sample was near it
 )
 
-func (g *Gap) is(f GapFlags) bool { return g.Flags&f != 0 }
-func (g *Gap) end() time.Time     { return time.UnixMilli(g.End) }
-func (g *Gap) start() time.Time   { return g.end().Add(-seconds(float64(g.Length))) }
+func (g *Gap) is(f GapFlags) bool    { return g.Flags&f != 0 }
+func (g Gap) end() time.Time         { return time.UnixMilli(g.End) }
+func (g *Gap) length() time.Duration { return series.Seconds(float64(g.Length)) }
+func (g *Gap) start() time.Time      { return g.end().Add(-g.length()) }
 
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
-
-// rhythm is a running summary of one member's gaps.
-type rhythm struct {
-	gaps            int
-	mean, deviation float64 // seconds
-	singles         int     // how many in a row took one record, or one and a marker
-}
-
-func (r *rhythm) add(length float64, records int64) {
-	r.gaps++
-	weight := 1 / float64(min(r.gaps, 16))
-	if r.singles++; records > 2 {
-		r.singles = 0
-	}
-	if r.gaps > 1 {
-		r.deviation += weight * (math.Abs(length-r.mean) - r.deviation)
-	}
-	r.mean += weight * (length - r.mean)
-}
-
-// steady reports whether gaps are more regular than random arrivals would make
-// them, which deviate by three quarters of their mean.
-func (r *rhythm) steady() bool { return r.deviation < 0.4*r.mean }
-
-// closeGap ends a member's gap with the commit whose steps it holds.
-func (t *Tracker) closeGap(m *member, e *cluster.Event, blur time.Duration) {
-	now, from := e.Time, m.gapFrom
-	var records int64
-	known := !from.IsZero() && !now.Before(from)
-	for _, s := range m.steps {
-		records += s.to - s.from
-		known = known && s.from >= 0 && s.to >= s.from
-	}
-	isNew, admitted := m.gapIsNew, m.gapAdmitted
-	m.polls.note(now, m.lastAssigned())
-	m.noteCommit(instantOf(now))
-	if records > 0 {
-		m.advancedAt = now
-	}
-	if n := len(m.ticks); n == 0 || now.Sub(m.ticks[n-1]) >= max(m.RebalanceTimeout/20, time.Second) {
-		m.ticks = keepLast(m.ticks, now, maxTicks)
-	}
+// Committed takes a commit, which ends its member's gap.
+func (t *Tracker) Committed(c *roster.Commit) {
 	ev := &t.evidence
-	ev.transactional = e.Transactional
-	m.gapFrom, m.gapIsNew = now, false
-	defer func() { m.gapAdmitted = ev.admits(now) }()
-	if !known {
-		return
+	ev.transactional = c.Transactional
+	switch {
+	case c.From.IsZero():
+	case c.Records == 0:
+		ev.addIdle(c)
+	default:
+		t.closeGap(c)
 	}
+	c.Member.Timed = ev.admits(c.Time)
+}
 
-	length := now.Sub(from)
-	if !isNew {
-		m.rhythm.add(length.Seconds(), records)
-	}
-	if records == 0 {
-		if !isNew {
-			ev.idle = keepLast(ev.idle, float32(length.Seconds()), maxIdleGaps)
-		}
-		ev.lastIdle = now
-		return
-	}
-	limit := m.RebalanceTimeout
-	if limit == 0 {
-		limit = max(t.settings.PollLimit, 10*time.Second)
-	}
-	long := length >= limit/2
-	kept := (admitted || isNew) && t.telling(m, now, records, limit)
+func (t *Tracker) closeGap(c *roster.Commit) {
+	ev, m := &t.evidence, c.Member
+	limit := cmp.Or(m.RebalanceTimeout, max(t.settings.PollLimit, shortestLimit))
+	long := c.Time.Sub(c.From) >= limit/2
+	kept := (m.Timed || c.First) && t.informative(c, limit)
 	if !kept && !long {
 		return
 	}
-	g := t.measure(m, from, now, records)
-	g.Blur = float32(blur.Seconds())
-	if isNew {
-		g.Flags |= opens
-	}
-	if m.presumed && len(t.members) > 1 {
-		g.Flags |= presumed
-	}
-	if ev.busy = g.is(leftover); kept {
-		ev.tokens--
+	g := t.measure(c)
+	ev.busy = g.is(backlogged)
+	if kept {
 		ev.add(g)
 	}
-	if long {
-		ev.long = keepLast(ev.long, g, maxLongGaps)
+	if long && !g.end().Before(t.release.Began) {
+		ev.addLong(g)
 	}
 	// A batch holds everything that is waiting, up to its size. A member whose
 	// records have waited for two limits, and which is still here, has small ones.
-	if waited := seconds(float64(g.AllBy)); m.RebalanceTimeout > 0 && waited > 2*limit && now.Sub(m.lastAssigned()) > 2*limit && g.is(leftover) {
-		ev.outlasted = now
+	waited := min(series.Seconds(float64(g.AllBy)), c.Time.Sub(m.LastAssigned()))
+	if m.RebalanceTimeout > 0 && waited > 2*limit && g.is(backlogged) {
+		t.release.noteOutlasted(c.Time)
 	}
 }
 
-// telling reports whether a gap is worth a place. Between commits for each poll,
+// informative reports whether a gap is worth a place. Between commits for each poll,
 // a sample says most about a gap that ends soon after it. The choice must not
 // depend on the gap's own length, or the estimate would.
-func (t *Tracker) telling(m *member, now time.Time, records int64, limit time.Duration) bool {
-	if kind := t.evidence.style.Kind; kind == "" || kind == OnTimer || len(t.evidence.gaps) < maxGaps/2 {
+func (t *Tracker) informative(c *roster.Commit, limit time.Duration) bool {
+	const (
+		reachInWork = 8 // times the work that the gap may have held; tuned
+		mostRecords = 1000
+	)
+	ev := &t.evidence
+	if ev.style.Kind == "" || ev.style.Kind == view.OnTimer || len(ev.gaps) < maxGaps/2 || ev.busy {
 		return true
 	}
-	allowed := limit / time.Duration(max(t.batch().Records, 1))
-	reach := 8 * max(allowed, t.evidence.record.Best) * time.Duration(min(records, 1000))
-	sampled, _ := t.arrivals.Arrival(m.steps[0].mark.tp, math.MaxInt64)
-	return now.Sub(sampled) <= reach || sampled.After(now) || t.evidence.busy
+	allowed := limit / time.Duration(max(t.batch(c.Time).Records, 1))
+	reach := reachInWork * max(allowed, ev.record.Best) * time.Duration(min(c.Records, mostRecords))
+	lastSample, _ := t.arrivals.Arrival(*c.Steps[0].Partition, math.MaxInt64)
+	return c.Time.Sub(lastSample) <= reach
 }
 
 // measure sets a gap against the times at which its records were written.
-func (t *Tracker) measure(m *member, from, to time.Time, records int64) Gap {
-	g := Gap{End: to.UnixMilli(), Length: float32(to.Sub(from).Seconds()), Records: float32(records)}
-	ago := func(at time.Time) float32 { return float32(to.Sub(at).Seconds()) }
-	allKnown := true
-	g.AllBy = math.MaxFloat32
-	g.Flags = blind
-	for _, s := range m.steps {
-		if s.to == s.from {
-			continue
-		}
-		tp := s.mark.tp
-		g.mark = s.mark
-
-		// The first of several offsets may be a marker that had long been there.
-		if _, by := t.arrivals.Arrival(tp, min(s.from+1, s.to-1)); !by.IsZero() {
-			g.FirstBy = max(g.FirstBy, ago(by))
-		}
-		lastAfter, lastBy := t.arrivals.Arrival(tp, s.to-1)
-		if !lastAfter.IsZero() && (g.AllAfter == 0 || ago(lastAfter) < g.AllAfter) {
-			g.AllAfter = max(ago(lastAfter), 0.001)
-		}
-		if !lastAfter.IsZero() || !lastBy.IsZero() && lastBy.Before(to) {
-			g.Flags &^= blind
-		}
-		if lastBy.IsZero() || !lastBy.Before(to) {
-			allKnown = false
-		} else {
-			g.AllBy = min(g.AllBy, ago(lastBy))
-		}
-		// A single waiting offset may be a transaction's marker, so these ask for the second.
-		if _, second := t.arrivals.Arrival(tp, s.from+1); s.to > s.from+2 && !second.IsZero() && !lastAfter.Before(latest(second, from)) {
-			g.Flags |= spanning
-		}
-		if _, next := t.arrivals.Arrival(tp, s.to+1); !next.IsZero() && !next.After(from) {
-			g.Flags |= leftover
-			_, deep := t.arrivals.Arrival(tp, s.to+max(records/2, 3))
-			if !deep.IsZero() && !deep.After(from.Add(-to.Sub(from))) {
-				g.Flags |= saturated
-			}
-		}
+func (t *Tracker) measure(c *roster.Commit) Gap {
+	g := Gap{
+		End:        c.Time.UnixMilli(),
+		Length:     float32(c.Time.Sub(c.From).Seconds()),
+		Records:    float32(c.Records),
+		Resolution: float32(c.Resolution.Seconds()),
+		AllBy:      math.MaxFloat32,
+		Flags:      unsampled,
 	}
-	if !allKnown {
-		g.AllBy = 0
+	if c.First {
+		g.Flags |= first
+	}
+	if c.Presumed {
+		g.Flags |= presumed
+	}
+	for _, s := range c.Steps {
+		if s.To > s.From {
+			g.partition = s.Partition
+			t.boundWork(&g, c, s)
+			t.flagBacklog(&g, c, s)
+		}
 	}
 	return g
 }
 
-// relight marks the gaps of history that today's backlog proves to have been
-// busy: its oldest record was already waiting when they began.
-func (t *Tracker) relight() {
-	ev := &t.evidence
-	for _, gaps := range [][]Gap{ev.gaps, ev.long} {
-		for i := range gaps {
-			g := &gaps[i]
-			if !g.is(blind) || g.mark == nil {
-				continue
-			}
-			b := t.backlog(g.mark.tp)
-			if b.Since.IsZero() || b.Since.After(g.start()) || b.Records < max(deepBacklog, 2*int64(g.Records)) {
-				continue
-			}
-			g.Flags = g.Flags&^blind | leftover
-			if b.Since.Before(g.start().Add(-seconds(float64(g.Length)))) {
-				g.Flags |= saturated
-			}
-			ev.fresh = maxGaps
-		}
+// boundWork narrows the time in which a gap's work was done, by one partition's samples.
+func (t *Tracker) boundWork(g *Gap, c *roster.Commit, s roster.Step) {
+	const leastKnown = 0.001 // since 0 means unknown
+	ago := func(at time.Time) float32 { return float32(c.Time.Sub(at).Seconds()) }
+
+	// The first of several offsets may be a marker that had long been there.
+	if _, by := t.arrivals.Arrival(*s.Partition, min(s.From+1, s.To-1)); !by.IsZero() {
+		g.FirstBy = max(g.FirstBy, ago(by))
+	}
+	lastAfter, lastBy := t.arrivals.Arrival(*s.Partition, s.To-1)
+	if !lastAfter.IsZero() && (g.AllAfter == 0 || ago(lastAfter) < g.AllAfter) {
+		g.AllAfter = max(ago(lastAfter), leastKnown)
+	}
+	seenWaiting := !lastBy.IsZero() && lastBy.Before(c.Time)
+	if seenWaiting {
+		g.AllBy = min(g.AllBy, ago(lastBy))
+	} else {
+		g.AllBy = 0
+	}
+	if seenWaiting || !lastAfter.IsZero() {
+		g.Flags &^= unsampled
+	}
+
+	// A single waiting offset may be a marker, so this asks for the second.
+	_, second := t.arrivals.Arrival(*s.Partition, s.From+1)
+	if s.To > s.From+2 && !second.IsZero() && !lastAfter.Before(series.Latest(second, c.From)) {
+		g.Flags |= spanning
+	}
+}
+
+// flagBacklog notes whether more records were waiting on a partition than the gap took.
+func (t *Tracker) flagBacklog(g *Gap, c *roster.Commit, s roster.Step) {
+	waitingAt := func(offset int64, at time.Time) bool {
+		_, by := t.arrivals.Arrival(*s.Partition, offset)
+		return !by.IsZero() && !by.After(at)
+	}
+	if !waitingAt(s.To+1, c.From) { // one more may be a marker
+		return
+	}
+	g.Flags |= backlogged
+	// Half a batch more had been there for a whole gap before this one began.
+	if waitingAt(s.To+max(c.Records/2, leastSize), c.From.Add(-c.Time.Sub(c.From))) {
+		g.Flags |= saturated
 	}
 }

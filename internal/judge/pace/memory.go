@@ -1,53 +1,49 @@
 package pace
 
 import (
+	"cmp"
 	"slices"
-	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
 )
 
-// Memory is what a tracker has learned that the offsets topic cannot tell it
-// again. It is what outlives a restart.
+// Memory is what a tracker has learned that the offsets topic cannot tell it again.
 type Memory struct {
-	Gaps         []Gap
-	Idle         []float32
-	Ceiling      int
-	CeilingAt    time.Time
-	Outlasted    time.Time
-	LongestAway  time.Duration
-	Evictions    int
-	LastEviction time.Time
+	Gaps    []Gap
+	Long    []Gap
+	Idle    []float32
+	Size    Size
+	Release Release
 }
 
 // Memory returns a copy of what is worth keeping.
 func (t *Tracker) Memory() Memory {
 	ev := &t.evidence
+	watched := func(g Gap) bool { return !g.is(unsampled) || g.is(backlogged) }
 	return Memory{
-		Gaps:    slices.DeleteFunc(slices.Clone(ev.gaps), func(g Gap) bool { return g.is(blind) && !g.is(leftover) }),
+		Gaps:    gapsWhere(ev.gaps, watched),
+		Long:    gapsWhere(ev.long, watched),
 		Idle:    slices.Clone(ev.idle),
-		Ceiling: ev.ceiling.records, CeilingAt: ev.ceiling.seen, Outlasted: ev.outlasted,
-		LongestAway: t.longestAway,
-		Evictions:   t.count.total, LastEviction: t.count.through,
+		Size:    t.size,
+		Release: t.release,
 	}
 }
 
 // Restore gives a new tracker an earlier one's memory.
 func (t *Tracker) Restore(m Memory) {
 	ev := &t.evidence
-	ev.gaps = slices.Clone(m.Gaps[max(len(m.Gaps)-maxGaps, 0):])
-	if n := len(ev.gaps); n > 0 {
-		ev.restored, ev.fresh = ev.gaps[n-1].end(), maxGaps
-		ev.idle, ev.lastIdle = slices.Clone(m.Idle[max(len(m.Idle)-maxIdleGaps, 0):]), ev.restored
+	ev.gaps = slices.Clone(series.Tail(m.Gaps, maxGaps))
+	ev.long = slices.Clone(series.Tail(m.Long, maxLongGaps))
+	ev.markTold()
+	if len(ev.gaps) > 0 {
+		ev.idle, ev.lastIdle = slices.Clone(series.Tail(m.Idle, maxIdleGaps)), ev.told
+		ev.fresh = maxGaps
 	}
-	ev.ceiling, ev.outlasted = ceiling{m.Ceiling, m.CeilingAt}, m.Outlasted
-	t.longestAway = m.LongestAway
-	t.count = (&counter{total: m.Evictions, through: m.LastEviction}).restart()
+	t.size, t.release = m.Size, m.Release
 }
 
-// Learned returns a number that changes whenever Memory does.
-func (t *Tracker) Learned() int64 {
-	learned := int64(t.count.total) + int64(t.longestAway/time.Minute)
-	if gaps := t.evidence.gaps; len(gaps) > 0 {
-		learned += gaps[len(gaps)-1].End
-	}
-	return learned
+// Longest returns the gaps that may serve as a Memory's Long, oldest first.
+func Longest(gaps []Gap) []Gap {
+	byLength := slices.SortedFunc(slices.Values(gaps), func(a, b Gap) int { return cmp.Compare(a.Length, b.Length) })
+	return slices.SortedFunc(slices.Values(series.Tail(byLength, maxLongGaps)), func(a, b Gap) int { return cmp.Compare(a.End, b.End) })
 }

@@ -1,15 +1,13 @@
-// Package pace folds a group's events into what they say about its members:
-// who was evicted, how they commit, how large their batches are and how long a
-// record takes. A tracker's memory is bounded, whatever the history.
-//
-// All times here are by the broker's clock.
 package pace
 
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/roster"
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // Arrivals says what sampled end offsets show of when a record was written.
@@ -19,155 +17,71 @@ type Arrivals interface {
 	Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time)
 }
 
-// A Backlog is what a group has yet to read on one partition.
-type Backlog struct {
-	Records int64
-	Since   time.Time // when the oldest of them was written; zero if unknown
-	Sure    time.Time // likewise, not counting one that may be a transaction's marker
-}
-
-// A Tracker follows one group. It is not safe for concurrent use.
+// A Tracker learns one group's pace. It is not safe for concurrent use.
 type Tracker struct {
 	arrivals Arrivals
-
-	members    []*member
-	marks      map[cluster.TopicPartition]*mark
-	departures []*Departure // oldest first
-	past       past
-
-	heard      bool // the offsets topic has spoken of this group
-	generation int32
-	rostered   bool // a generation has been seen
-	changedAt  time.Time
-	presumedAt time.Time // when members were last taken from a sample
-	sampling   bool      // samples stand in, until the offsets topic tells its story anew
-	sampledAt  time.Time // the last that did
-	firstSeen  time.Time
-
-	lastCommit  time.Time
-	emptySince  time.Time
-	longestAway time.Duration
-	rewind      Rewind
-	rebalances  rebalances
+	settings cluster.GroupSettings
+	client   client.Kind
 
 	evidence evidence
-	settings cluster.GroupSettings
-	backlog  func(cluster.TopicPartition) Backlog // nil before the first sample
-	client   client.Kind
-	count    counter
-	touched  []*member // scratch for commit
+	release  Release
+	size     Size
 }
 
 // NewTracker returns a tracker that knows nothing yet.
-func NewTracker(arrivals Arrivals) *Tracker {
-	return &Tracker{arrivals: arrivals, marks: make(map[cluster.TopicPartition]*mark)}
+func NewTracker(arrivals Arrivals) *Tracker { return &Tracker{arrivals: arrivals} }
+
+// A Present is the state of a group that conclusions are drawn in.
+type Present struct {
+	Time     time.Time
+	Client   client.Kind // as its members look
+	Type     cluster.GroupType
+	Settings cluster.GroupSettings
+	Newcomer time.Time // when a new process last joined
+	Backlog  func(cluster.TopicPartition) roster.Backlog
 }
 
-// Apply takes the group's next event from the offsets topic.
-func (t *Tracker) Apply(e *cluster.Event) {
-	if t.sampling {
-		// The topic now tells, more exactly, the history that samples have told.
-		*t = Tracker{
-			arrivals: t.arrivals, marks: make(map[cluster.TopicPartition]*mark),
-			settings: t.settings, firstSeen: t.firstSeen, count: t.count.restart(),
-			longestAway: t.longestAway, evidence: t.evidence.exact(),
-		}
+// Conclude brings the style, the time per record and the batch size up to date. It returns the style.
+func (t *Tracker) Conclude(p *Present) view.Style {
+	ev := &t.evidence
+	t.client, t.settings = p.Client, p.Settings
+	// Of the clients on the new protocol, only Java repeats a commit on a timer.
+	if t.client == client.Unknown && p.Type == cluster.Consumer && ev.style.Repeats {
+		t.client = client.Java
 	}
-	t.heard = true
-	switch e.Kind {
-	case cluster.Committed:
-		t.commit(e, 0)
-	case cluster.OffsetsDeleted:
-		for _, o := range e.Offsets {
-			t.forget(o.TopicPartition)
-		}
-	default:
-		t.changeRoster(e)
+	t.expire(p.Time)
+	ev.markBacklogged(p.Backlog)
+	if ev.conclude(t.client.Profile(), p, t.release.Began) {
+		t.measureSize()
+		t.checkOutlasted()
 	}
+	return ev.style
 }
 
-// Heard reports whether the offsets topic has said anything of the group.
-func (t *Tracker) Heard() bool { return t.heard }
-
-// Interrupt says that the offsets topic will start again from further back.
-func (t *Tracker) Interrupt() { t.sampling, t.heard = true, false }
-
-// ForgetTopics drops the positions on topics that have been deleted or made anew.
-func (t *Tracker) ForgetTopics(topics map[string]bool) {
-	for tp := range t.marks {
-		if topics[tp.Topic] {
-			t.forget(tp)
+// Report returns the pace of members with that limit. It shares nothing that the tracker will change.
+func (t *Tracker) Report(now time.Time, limit view.Limit) view.Pace {
+	ev := &t.evidence
+	report := view.Pace{
+		Client:    t.client,
+		Limit:     limit,
+		Style:     ev.style,
+		Record:    ev.record,
+		Batch:     t.batch(now),
+		Release:   t.release.Began,
+		Outlasted: !t.release.Outlasted.IsZero(),
+		CommitGap: ev.style.Period,
+	}
+	// Where handlers overlap, gaps show neither how it commits nor how long one takes.
+	if t.client.Profile().Concurrent {
+		report.Style.Kind, report.Record = view.OnTimer, view.Range{}
+	}
+	for _, g := range series.Tail(ev.gaps, recentGaps) {
+		if g.is(backlogged) {
+			report.CommitGap = max(report.CommitGap, g.length())
 		}
 	}
-}
-
-// commit folds one commit request. A record does not name its member, so it is
-// credited to whoever owns the partition. blur is how much earlier than its
-// stated time it may have happened.
-func (t *Tracker) commit(e *cluster.Event, blur time.Duration) {
-	t.noteActivity(e.Time)
-	t.lastCommit = e.Time
-	t.touched = t.touched[:0]
-	at := instantOf(e.Time)
-	for i := range e.Offsets {
-		o := &e.Offsets[i]
-		m := t.mark(o.TopicPartition)
-		from := m.offset
-		m.settle(at)
-		m.offset = o.At
-		m.commits.noteCommit(at)
-		if o.At != from {
-			m.movedAt = at
-		}
-		if o.At < from && o.At >= 0 {
-			t.noteRewind(m, from, e.Time)
-		}
-		if m.owner == nil {
-			if m.orphanedBy != nil && from >= 0 && o.At > from {
-				m.orphanedBy.LateCommit = true
-			}
-			continue
-		}
-		if len(m.owner.steps) == 0 {
-			t.touched = append(t.touched, m.owner)
-		}
-		m.owner.steps = append(m.owner.steps, step{m, from, o.At})
+	if limit.Value > 0 {
+		t.reportLongPolls(&report)
 	}
-	for _, m := range t.touched {
-		t.closeGap(m, e, blur)
-		m.steps = m.steps[:0]
-	}
-}
-
-// noteActivity learns how long the group can be away and still come back, as a
-// job that runs every hour is.
-func (t *Tracker) noteActivity(now time.Time) {
-	if last := latest(t.lastCommit, t.emptySince); len(t.members) == 0 && !last.IsZero() {
-		t.longestAway = max(t.longestAway, now.Sub(last))
-	}
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// earliest returns the earlier time, not counting a zero one.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-// keepLast appends v and drops the oldest element once there are n.
-func keepLast[T any](list []T, v T, n int) []T {
-	if len(list) < n {
-		return append(list, v)
-	}
-	copy(list, list[1:])
-	list[len(list)-1] = v
-	return list
+	return report
 }

@@ -1,133 +1,89 @@
-// Package rules holds the rules. Each is a pure function from what is known
-// at one instant to findings.
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
-	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
-// A Group is all that is known of one group.
+// A Group is one group, and the instant at which it is judged.
 type Group struct {
-	*cluster.Group
-	Cluster  string
-	Settings cluster.GroupSettings
-	Lag      lag.Group
-	Pace     pace.Report
-	PollGap  PollGap
-	Late     bool // the reading of its events has fallen behind
+	*view.Group
+	Now       time.Time
+	BrokerNow time.Time     // the same instant by the broker's clock
+	Watched   time.Duration // for how long Foghorn has seen the cluster
+
+	TopicsFiltered bool // a filter may hide what it reads
+
+	// Scraped says that only Prometheus shows it. LagTrend is then its lag over some minutes.
+	Scraped   bool
+	LagTrend  []measure.Point
+	LagOrigin measure.Origin
+
+	// open is the rule's own finding at the last refresh, or nil. With it, a
+	// figure near a threshold does not flap.
+	open *finding.Finding
 }
 
-// AwaitsHistory reports whether its events have yet to be read up to the sample. It
-// is not judged till then: old events beside a new sample would look like a stall or a hang.
-func (g *Group) AwaitsHistory() bool {
-	return g.Consumes() && (g.Pace.Source == pace.Replaying || g.Late)
-}
+// calm is the claim of every rule about a group that has stopped or been evicted.
+const calm = "No eviction, restart loop or stall in %s."
 
-// judge holds one group and the instant at which it is judged.
-type judge struct {
-	*Group
-	now       time.Time
-	brokerNow time.Time         // the same instant by the broker's clock, which Pace uses
-	open      []finding.Finding // the last verdict, so that a figure near a threshold does not flap
-}
-
-// Judge returns a group's findings. One cause gives one finding: each rule in a
-// chain hides those after it, which would only describe its effects.
-func (g *Group) Judge(now time.Time, skew time.Duration, open []finding.Finding) []finding.Finding {
-	j := judge{g, now, now.Add(-skew), open}
-	var findings []finding.Finding
-	first := func(rules ...func() *finding.Finding) *finding.Finding {
-		for _, rule := range rules {
-			if f := rule(); f != nil {
-				f.Cluster, f.Group = g.Cluster, g.Name
-				findings = append(findings, *f)
-				return &findings[len(findings)-1]
-			}
-		}
-		return nil
+// blindSpot says why no rule can call the group fine, if none can. If unseen, none can be asked at all.
+func (g *Group) blindSpot() (note string, unseen bool) {
+	const unread = "%s: members, commits or end offsets could not all be read."
+	switch {
+	case g.Scraped:
+	case g.Problem != "":
+		return unread, true
+	case g.AwaitsHistory():
+		return "%s: the history has not been read to its end.", true
+	case g.Lag.Unread > 0:
+		return unread, false
 	}
-
-	if first(j.abandonedGroup) != nil {
-		return findings
-	}
-	stopped := first(j.evictionLoop, j.handlerHung, j.restartLoop)
-	if stopped == nil {
-		stopped = first(j.noConsumers, j.rebalanceStuck, j.recordStuck, j.partitionStalled)
-		if stopped != nil {
-			j.addRetention(stopped)
-		}
-		evicted := first(j.evicted) != nil
-		if !evicted {
-			first(j.nearPollLimit, j.reportedNearLimit, j.latentOverrun)
-		}
-		switch {
-		case stopped != nil:
-		case evicted:
-			first(j.retentionRisk, j.lagExceeded)
-		default:
-			first(j.rebalanceStorm, j.retentionRisk, j.lagExceeded, j.fallingBehind)
-		}
-	} else {
-		j.addRetention(stopped)
-	}
-	first(j.recordsLost)
-	first(j.rewound)
-	first(j.abandonedTopics)
-	return findings
-}
-
-func (j *judge) wasOpen(code finding.Code) *finding.Finding {
-	if i := slices.IndexFunc(j.open, func(f finding.Finding) bool { return f.Code == code }); i >= 0 {
-		return &j.open[i]
-	}
-	return nil
+	return "", false
 }
 
 // name starts most summaries.
-func (j *judge) name() string { return "Group " + words.Code(j.Name) }
+func (g *Group) name() string { return "Group " + words.Code(g.Name) }
 
-func (j *judge) ago(brokerTime time.Time) string {
-	return words.Duration(max(j.brokerNow.Sub(brokerTime), time.Second).Round(time.Second)) + " ago"
-}
+// since returns how long ago a time of the broker's was.
+func (g *Group) since(brokerTime time.Time) time.Duration { return g.BrokerNow.Sub(brokerTime) }
 
-func where(tp cluster.TopicPartition) string {
+func (g *Group) ago(brokerTime time.Time) string { return words.Ago(g.since(brokerTime)) }
+
+// Where names a partition in a sentence.
+func Where(tp cluster.TopicPartition) string {
 	return fmt.Sprintf("%s partition %d", words.Code(tp.Topic), tp.Partition)
 }
 
 func who(m *cluster.Member) string {
-	name := m.ClientID
-	if m.InstanceID != "" {
-		name = m.InstanceID
-	} else if name == "" {
-		name = m.ID
-	}
+	name := words.Code(cmp.Or(m.InstanceID, m.ClientID, m.ID))
 	if m.Host == "" {
-		return words.Code(name)
+		return name
 	}
-	return words.Code(name) + " on " + words.Plain(m.Host)
+	return name + " on " + words.Plain(m.Host)
 }
 
 // blame records members in a finding's facts, and lists them for a sentence.
 func blame(f *finding.Finding, members ...cluster.Member) string {
-	const most = 20
+	const mostInFacts = 20
 	var names []string
 	for i := range members {
 		m := &members[i]
 		if name := who(m); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
-		if len(f.Facts.Members) < most && !slices.Contains(f.Facts.Members, m.ID) {
+		if len(f.Facts.Members) < mostInFacts && !slices.Contains(f.Facts.Members, m.ID) {
 			f.Facts.Members = append(f.Facts.Members, m.ID)
 		}
-		if m.Host != "" && len(f.Facts.Hosts) < most && !slices.Contains(f.Facts.Hosts, m.Host) {
+		if m.Host != "" && len(f.Facts.Hosts) < mostInFacts && !slices.Contains(f.Facts.Hosts, m.Host) {
 			f.Facts.Hosts = append(f.Facts.Hosts, m.Host)
 		}
 	}
@@ -135,19 +91,31 @@ func blame(f *finding.Finding, members ...cluster.Member) string {
 }
 
 // pointAt records a partition in a finding's facts, and describes its state.
-func (j *judge) pointAt(f *finding.Finding, tp cluster.TopicPartition) string {
+func (g *Group) pointAt(f *finding.Finding, tp cluster.TopicPartition) string {
 	f.Facts.Topic, f.Facts.Partition = tp.Topic, &tp.Partition
-	p := j.Lag.Partition(tp)
+	p := g.Lag.Partition(tp)
 	if p == nil || p.Committed < 0 {
-		return "It has never committed on " + where(tp) + "."
+		return "It has never committed on " + Where(tp) + "."
 	}
 	f.Facts.Offset, f.Facts.Records = new(p.Committed), p.Records
-	return fmt.Sprintf("Its commit on %s is stuck at offset %s, with %s waiting.", where(tp), words.Number(p.Committed), words.Count(p.Records, "record"))
+	return fmt.Sprintf("Its commit on %s is stuck at offset %s, with %s waiting.", Where(tp), words.Number(p.Committed), words.Count(p.Records, "record"))
 }
 
-// backlog describes the group's lag: "2,000 records (3 min)".
-func (j *judge) backlog(f *finding.Finding) string {
-	l := &j.Lag
+// unmoved returns the partition that a finding points at, with nil unless its commit still stands there.
+func (g *Group) unmoved(facts *finding.Facts) (cluster.TopicPartition, *view.PartitionLag) {
+	if facts.Partition == nil || facts.Offset == nil {
+		return cluster.TopicPartition{}, nil
+	}
+	tp := cluster.TopicPartition{Topic: facts.Topic, Partition: *facts.Partition}
+	if p := g.Lag.Partition(tp); p != nil && p.Committed == *facts.Offset {
+		return tp, p
+	}
+	return tp, nil
+}
+
+// backlog records the group's lag in a finding's facts, and describes it: "2,000 records (3 min)".
+func (g *Group) backlog(f *finding.Finding) string {
+	l := &g.Lag
 	f.Facts.Records = l.Records.Value
 	text := words.Count(l.Records.Value, "record")
 	if l.Inflated {
@@ -158,4 +126,12 @@ func (j *judge) backlog(f *finding.Finding) string {
 		text += " (" + words.Duration(l.Age.Value) + ")"
 	}
 	return text
+}
+
+// Hedge returns the word that qualifies a summary, with its space.
+func Hedge(f *finding.Finding) string {
+	if f.Confidence == finding.Likely {
+		return "likely "
+	}
+	return ""
 }

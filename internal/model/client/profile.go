@@ -31,6 +31,8 @@ type Profile struct {
 	DefaultBatch int
 
 	Timer Timer
+	// DefaultTimer is the period of a framework's own commits, until it has been seen.
+	DefaultTimer time.Duration
 	// Concurrent says that its handlers overlap, and may each run for long.
 	Concurrent bool
 	// StarvedHeartbeats is the advice for a client whose handler can hold up its heartbeats.

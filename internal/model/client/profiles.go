@@ -45,6 +45,7 @@ var profiles = []Profile{
 		Limit:        BreaksOff,
 		DefaultBatch: 1000,
 		Timer:        TimerAlways,
+		DefaultTimer: 30 * time.Second, // commit.interval.ms
 		Spelling:     *Written("main.consumer.max.poll.records=%d", "main.consumer.max.poll.interval.ms=%d"),
 	},
 	{
@@ -53,6 +54,7 @@ var profiles = []Profile{
 		IDs:          []string{"connector-consumer-*"},
 		DefaultBatch: 500,
 		Timer:        TimerAlways,
+		DefaultTimer: time.Minute, // offset.flush.interval.ms
 		Spelling:     *Written(`"consumer.override.max.poll.records": "%d"`, `"consumer.override.max.poll.interval.ms": "%d"`),
 	},
 	{
@@ -93,7 +95,7 @@ var profiles = []Profile{
 		},
 		HidesLimit:        true,
 		Timer:             TimerInBackground,
-		StarvedHeartbeats: "aiokafka sends no heartbeat while a handler blocks its event loop. Move blocking calls to an executor, or raise `session_timeout_ms`.",
+		StarvedHeartbeats: "A handler that blocks the event loop stops aiokafka's heartbeats. Move that work to a thread, with `asyncio.to_thread`.",
 		Spelling:          keywordArguments,
 	},
 	{
@@ -102,7 +104,7 @@ var profiles = []Profile{
 		IDs:               []string{"kafkajs"},
 		Assignors:         []string{"RoundRobinAssigner"},
 		Limit:             NoLimit,
-		StarvedHeartbeats: "KafkaJS sends no heartbeat while a handler runs. Call `heartbeat()` in the handler, or raise `sessionTimeout`.",
+		StarvedHeartbeats: "KafkaJS sends no heartbeat while a handler runs. Call `heartbeat()` inside the handler, or raise `sessionTimeout` above its longest run.",
 		Spelling:          properties,
 	},
 	{

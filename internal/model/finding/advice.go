@@ -10,8 +10,30 @@ import (
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
-// NearShare is the share of the limit from which a batch is too near it.
-const NearShare = 0.75
+// A Fit says how a batch's time stands to the poll limit.
+type Fit uint8
+
+// The fits, from best to worst.
+const (
+	FitUnknown Fit = iota
+	Fits
+	BarelyFits
+	Overruns
+)
+
+// FitOf judges the share of the limit that a batch takes. A share of 0 is unknown.
+func FitOf(share float64) Fit {
+	const near = 0.75 // a handler that slows by a third is common
+	switch {
+	case share >= 1:
+		return Overruns
+	case share >= near:
+		return BarelyFits
+	case share > 0:
+		return Fits
+	}
+	return FitUnknown
+}
 
 // A Budget is a consumer's poll limit and what spends it. Zero values are unknown.
 type Budget struct {
@@ -47,6 +69,14 @@ func (b Budget) FullBatch() time.Duration {
 		return b.Took
 	}
 	return max(b.Took, b.PerRecord()*time.Duration(b.Batch))
+}
+
+// Share returns how much of the limit the largest batch takes, or 0.
+func (b Budget) Share() float64 {
+	if b.Limit == 0 {
+		return 0
+	}
+	return float64(b.FullBatch()) / float64(b.Limit)
 }
 
 // OneRecordOverruns reports whether no batch could be small enough.
@@ -111,8 +141,8 @@ func (b Budget) smallerBatch(s client.Spelling) Step {
 	const price = "The price is more polls and commits."
 	name := words.Code(s.BatchName)
 	switch safe := b.SafeBatch(); {
-	case b.Client == client.Librdkafka && b.Batch <= 1:
-		return Step{Text: "A smaller batch cannot help: librdkafka polls for each record, so one record alone takes this long. Make that record faster, or set it aside."}
+	case b.Client.Profile().Limit == client.OneRecord && b.Batch <= 1:
+		return Step{Text: "A smaller batch cannot help: " + b.Client.Title() + " polls for each record, so one record alone takes this long. Make that record faster, or set it aside."}
 	case b.OneRecordOverruns():
 		return Step{Text: "A smaller batch cannot help: one record alone takes this long. Make that record faster, or set it aside."}
 	case safe > 0:

@@ -1,64 +1,13 @@
-// Package finding says what Foghorn has to tell: a finding, its codes, and the
+// Package finding says what Foghorn has to tell: a finding, and the
 // arithmetic and wording of advice.
 package finding
 
 import (
-	"cmp"
 	"time"
 )
 
-// Code names a kind of finding. Codes are stable, and docs/findings.md explains each.
+// Code names a kind of finding. Codes are stable. Each has a rule, and docs/findings.md explains each.
 type Code string
-
-// Findings about groups.
-const (
-	EvictionLoop     Code = "eviction-loop"
-	HandlerHung      Code = "handler-hung"
-	RestartLoop      Code = "restart-loop"
-	Evicted          Code = "evicted"
-	NearPollLimit    Code = "near-poll-limit"
-	LatentOverrun    Code = "latent-overrun"
-	PartitionStalled Code = "partition-stalled"
-	NoConsumers      Code = "no-consumers"
-	FallingBehind    Code = "falling-behind"
-	LagExceeded      Code = "lag-exceeded"
-	RebalanceStuck   Code = "rebalance-stuck"
-	RebalanceStorm   Code = "rebalance-storm"
-	RetentionRisk    Code = "retention-risk"
-	RecordsLost      Code = "records-lost"
-	Rewound          Code = "rewound"
-	Abandoned        Code = "abandoned"
-)
-
-// Findings about the cluster.
-const (
-	OpenTransaction   Code = "open-transaction"
-	PartitionOffline  Code = "partition-offline"
-	UnderMinISR       Code = "under-min-isr"
-	BrokerUnreachable Code = "broker-unreachable"
-	UnderReplicated   Code = "under-replicated"
-	DiskFilling       Code = "disk-filling"
-	LimitedAccess     Code = "limited-access"
-	Overloaded        Code = "overloaded"
-)
-
-// Findings that only logs and settings files give.
-const (
-	SessionTimeout    Code = "session-timeout"
-	UndecodableRecord Code = "undecodable-record"
-	CauseUnknown      Code = "cause-unknown"
-	SettingIgnored    Code = "setting-ignored"
-	SettingInvalid    Code = "setting-invalid"
-	SettingDiffers    Code = "setting-differs"
-)
-
-// Codes lists what can be found on a cluster, with the most telling first.
-var Codes = []Code{
-	EvictionLoop, HandlerHung, RestartLoop, BrokerUnreachable, PartitionOffline, UnderMinISR, RecordsLost,
-	Evicted, NearPollLimit, LatentOverrun, PartitionStalled, NoConsumers, FallingBehind, LagExceeded,
-	RebalanceStuck, RebalanceStorm, RetentionRisk, OpenTransaction, UnderReplicated, DiskFilling, Overloaded,
-	Rewound, Abandoned, LimitedAccess,
-}
 
 // Severity says how soon someone should act. A notice alerts nobody.
 type Severity string
@@ -108,8 +57,9 @@ type Finding struct {
 	Consequence string     `json:"consequence,omitempty"`
 	Steps       []Step     `json:"steps,omitempty"`
 	Since       time.Time  `json:"since,omitzero"`
-	Seen        time.Time  `json:"-"` // when its cause was last seen, if it is reported for longer
-	Facts       Facts      `json:"facts"`
+	// Seen is set if its cause was not seen at the last refresh. Its figures are then as of this time.
+	Seen  time.Time `json:"seen,omitzero"`
+	Facts Facts     `json:"facts"`
 }
 
 // A Step is one thing to do.
@@ -157,22 +107,6 @@ type Key struct {
 
 // Key returns the finding's key.
 func (f *Finding) Key() Key { return Key{f.Code, f.Cluster, f.Group, f.Topic, f.Subject} }
-
-var codeOrder = func() map[Code]int {
-	order := make(map[Code]int)
-	for i, code := range Codes {
-		order[code] = i - len(Codes) // other codes come after these
-	}
-	return order
-}()
-
-// Compare puts the worst first.
-func Compare(a, b Finding) int {
-	if c := cmp.Or(b.Severity.Rank()-a.Severity.Rank(), codeOrder[a.Code]-codeOrder[b.Code]); c != 0 {
-		return c
-	}
-	return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Subject, b.Subject))
-}
 
 // Worst returns the highest severity among findings, or "".
 func Worst(findings []Finding) Severity {

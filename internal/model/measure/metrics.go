@@ -5,6 +5,7 @@ import "time"
 // Metrics is one poll's outcome. Nobody changes it once it has been returned.
 type Metrics struct {
 	Address string    `json:"address,omitzero"`
+	Polled  time.Time `json:"polled,omitzero"`
 	Time    time.Time `json:"time,omitzero"` // of the last poll that succeeded
 	// Problem says why the last poll failed, or found nothing. There are then no readings.
 	Problem   string    `json:"problem,omitzero"`

@@ -18,8 +18,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
 
@@ -58,10 +59,10 @@ func inRig(t *testing.T, kind Kind, test func(r *rig, restart func())) {
 	})
 }
 
-func (r *rig) views() []*monitor.View {
+func (r *rig) views() []*view.View {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return []*monitor.View{{Findings: r.open}}
+	return []*view.View{{Findings: r.open}}
 }
 
 func (r *rig) receive(_ context.Context, alerts []Alert) error {
@@ -82,7 +83,7 @@ func (r *rig) during(d time.Duration, groups ...string) {
 	r.open = nil
 	for _, g := range groups {
 		severity := map[byte]finding.Severity{'c': finding.Critical, 'w': finding.Warning, 'n': finding.Notice}[g[0]]
-		r.open = append(r.open, finding.Finding{Code: finding.Evicted, Severity: severity, Group: g})
+		r.open = append(r.open, finding.Finding{Code: rules.Evicted.Code, Severity: severity, Group: g})
 	}
 	r.mu.Unlock()
 	time.Sleep(d)

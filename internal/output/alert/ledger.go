@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
@@ -78,7 +79,7 @@ func (l ledger) due(now time.Time, resend bool) (due []*entry) {
 			due = append(due, e)
 		}
 	}
-	slices.SortFunc(due, func(a, b *entry) int { return finding.Compare(a.Finding, b.Finding) })
+	slices.SortFunc(due, func(a, b *entry) int { return rules.Compare(a.Finding, b.Finding) })
 	return due
 }
 

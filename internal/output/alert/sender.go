@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
 
@@ -19,7 +19,7 @@ const (
 
 // A Sender keeps receivers informed.
 type Sender struct {
-	Views func() []*monitor.View
+	Views func() []*view.View
 	Link  func(*finding.Finding) string
 	State *state.File // may be nil
 	Log   *slog.Logger

@@ -13,13 +13,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // A family is one metric.
 type family struct {
 	name, help string
-	write      func(w *writer, v *monitor.View)
+	write      func(w *writer, v *view.View)
 	// always says that it is written even while the cluster cannot be reached.
 	// Other figures would then be old, and pass for new.
 	always bool
@@ -35,7 +35,7 @@ func (f *family) kind() string {
 var families = slices.Concat(ownFamilies, groupFamilies, chartedFamilies(), compatibleFamilies)
 
 // Write writes the series of some clusters.
-func Write(out io.Writer, views []*monitor.View) error {
+func Write(out io.Writer, views []*view.View) error {
 	w := &writer{out: out, buf: make([]byte, 0, 2*flushAt)}
 	for i := range families {
 		f := &families[i]
@@ -57,7 +57,7 @@ var compressors = sync.Pool{New: func() any {
 }}
 
 // Handler serves the latest views, and then the process's own metrics.
-func Handler(views func() []*monitor.View, process prometheus.Gatherer) http.Handler {
+func Handler(views func() []*view.View, process prometheus.Gatherer) http.Handler {
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		rw.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		rw.Header().Add("Vary", "Accept-Encoding")

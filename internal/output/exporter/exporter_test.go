@@ -19,8 +19,8 @@ import (
 	"github.com/prometheus/prometheus/model/textparse"
 	"pgregory.net/rapid"
 
-	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/monitor/monitortest"
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/charts"
 )
 
@@ -48,7 +48,7 @@ func parse(t fataler, text []byte) map[string]float64 {
 	}
 }
 
-func scrape(t fataler, views ...*monitor.View) []byte {
+func scrape(t fataler, views ...*view.View) []byte {
 	var text bytes.Buffer
 	if err := Write(&text, views); err != nil {
 		t.Fatalf("%v", err)
@@ -61,7 +61,7 @@ func key(name string, pairs ...string) string {
 }
 
 func TestValues(t *testing.T) {
-	series := parse(t, scrape(t, monitortest.Shop(time.Now(), "calm")))
+	series := parse(t, scrape(t, judgetest.Shop(time.Now(), "calm")))
 	for name, want := range map[string]float64{
 		key("foghorn_finding", "code", "eviction-loop", "severity", "critical", "group", "invoices"): 1,
 		key("foghorn_group_evictions_total", "group", "invoices"):                                    2,
@@ -91,7 +91,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestOldFiguresDoNotPassForNew(t *testing.T) {
-	v := *monitortest.Shop(time.Now())
+	v := *judgetest.Shop(time.Now())
 	v.Problem = "down"
 	series := parse(t, scrape(t, &v))
 	if up, ok := series[key("foghorn_up")]; !ok || up != 0 {
@@ -105,7 +105,7 @@ func TestOldFiguresDoNotPassForNew(t *testing.T) {
 }
 
 func TestAnyNameSurvives(t *testing.T) {
-	shop := monitortest.Shop(time.Now(), "calm")
+	shop := judgetest.Shop(time.Now(), "calm")
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.String().Draw(t, "name") + rapid.SampledFrom([]string{`"`, `\`, "\n", `"} 1`, "\\n", "x"}).Draw(t, "tail")
 		shop.Groups[0].Name = name
@@ -116,11 +116,11 @@ func TestAnyNameSurvives(t *testing.T) {
 }
 
 func TestTheHandlerPassesPromtoolsChecks(t *testing.T) {
-	shop, other := monitortest.Shop(time.Now(), "calm", "a\"} 1\n# TYPE x counter", `b\`, "c\x00\u202e日本"), monitortest.Shop(time.Now())
+	shop, other := judgetest.Shop(time.Now(), "calm", "a\"} 1\n# TYPE x counter", `b\`, "c\x00\u202e日本"), judgetest.Shop(time.Now())
 	other.Name = "other\"\\"
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector())
-	server := httptest.NewServer(Handler(func() []*monitor.View { return []*monitor.View{shop, other} }, process))
+	server := httptest.NewServer(Handler(func() []*view.View { return []*view.View{shop, other} }, process))
 	defer server.Close()
 	resp, err := http.Get(server.URL)
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/graph/model"
 )
 
@@ -57,8 +57,8 @@ func (clusterResolver) Brokers(_ context.Context, c *model.Cluster) (brokers []m
 }
 
 func (clusterResolver) Topics(_ context.Context, c *model.Cluster, search *string, first int, last *string) (*model.TopicPage, error) {
-	all := slices.DeleteFunc(slices.Clone(c.View.Topics), func(t monitor.Topic) bool { return !matches(t.Name, search) })
-	shown, next, err := after(all, func(t monitor.Topic) string { return t.Name }, first, last)
+	all := slices.DeleteFunc(slices.Clone(c.View.Topics), func(t view.Topic) bool { return !matches(t.Name, search) })
+	shown, next, err := after(all, func(t view.Topic) string { return t.Name }, first, last)
 	page := &model.TopicPage{TotalCount: len(all), Next: next}
 	for i := range shown {
 		page.Nodes = append(page.Nodes, topicOf(&shown[i]))
@@ -73,7 +73,7 @@ func (clusterResolver) Topic(_ context.Context, c *model.Cluster, name string) (
 	return nil, nil
 }
 
-func topicOf(t *monitor.Topic) model.Topic {
+func topicOf(t *view.Topic) model.Topic {
 	out := model.Topic{
 		Name: t.Name, Internal: t.Internal, PartitionCount: maybe(t.Count), RecordsInPerSecond: maybe(t.In),
 		BytesInPerSecond: maybe(t.BytesIn), BytesOutPerSecond: maybe(t.BytesOut), SizeBytes: maybe(t.Bytes), ReaderCount: len(t.Readers), Of: t,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/output/graph/model"
 )
@@ -16,7 +17,8 @@ func findingOf(f *finding.Finding) model.Finding {
 	out := model.Finding{
 		Code: string(f.Code), Severity: model.Severity(strings.ToUpper(string(f.Severity))), Cluster: f.Cluster,
 		Group: unlessZero(f.Group), Topic: unlessZero(f.Topic), Subject: unlessZero(f.Subject),
-		Summary: f.Summary, Confidence: string(f.Confidence), Evidence: f.Evidence, Consequence: unlessZero(f.Consequence), Since: unlessZero(f.Since),
+		Summary: f.Summary, Confidence: string(f.Confidence), Evidence: f.Evidence, Consequence: unlessZero(f.Consequence),
+		Since: unlessZero(f.Since), Seen: unlessZero(f.Seen),
 		Facts: &model.Facts{
 			Evictions: unlessZero(facts.Evictions), Restarts: unlessZero(facts.Restarts),
 			PollLimitMs: unlessZero(facts.PollLimitMs), BatchMs: unlessZero(facts.BatchMs), RecordMs: unlessZero(facts.RecordMs),
@@ -38,8 +40,8 @@ func rankOf(least *model.Severity) int {
 
 // findingPage filters and cuts count findings. at gives each, and when it cleared.
 func findingPage(count int, at func(int) (*finding.Finding, time.Time), code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
-	if code != nil && !slices.Contains(finding.Codes, finding.Code(*code)) {
-		return nil, fmt.Errorf("that is not a finding's code; use one of %s", finding.Codes)
+	if code != nil && !slices.Contains(rules.Codes(), finding.Code(*code)) {
+		return nil, fmt.Errorf("that is not a finding's code; use one of %s", rules.Codes())
 	}
 	var matching []int
 	for i, rank := 0, rankOf(least); i < count; i++ {

@@ -14,7 +14,7 @@ models:
   Long: {model: github.com/99designs/gqlgen/graphql.Int64}
   Cluster:
     extraFields:
-      View: {type: "*github.com/foghorn/foghorn/internal/monitor.View"}
+      View: {type: "*github.com/foghorn/foghorn/internal/model/view.View"}
       Board: {type: "*github.com/foghorn/foghorn/internal/store/board.Cluster"}
     fields:
       findings: {resolver: true}
@@ -30,14 +30,14 @@ models:
       sources: {resolver: true}
   Group:
     extraFields:
-      Of: {type: "*github.com/foghorn/foghorn/internal/monitor.Group"}
+      Of: {type: "*github.com/foghorn/foghorn/internal/model/view.Group"}
       Now: {type: "time.Time"}
     fields:
       members: {resolver: true}
       partitions: {resolver: true}
   Topic:
     extraFields:
-      Of: {type: "*github.com/foghorn/foghorn/internal/monitor.Topic"}
+      Of: {type: "*github.com/foghorn/foghorn/internal/model/view.Topic"}
     fields:
       readers: {resolver: true}
       partitions: {resolver: true}

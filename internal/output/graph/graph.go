@@ -18,7 +18,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/graph/exec"
 	"github.com/foghorn/foghorn/internal/output/graph/model"
 	"github.com/foghorn/foghorn/internal/store/board"
@@ -67,7 +67,7 @@ func (r *root) named(name *string) (*board.Cluster, error) {
 	return nil, fmt.Errorf("there is no cluster named %q; ask for { clusters { name } }", value(name))
 }
 
-func clusterOf(c *board.Cluster, v *monitor.View) *model.Cluster {
+func clusterOf(c *board.Cluster, v *view.View) *model.Cluster {
 	out := &model.Cluster{Name: c.Name, AsOf: unlessZero(v.DataTime()), Problem: unlessZero(v.Problem), Board: c, View: v}
 	if v.Snapshot != nil {
 		out.ID = unlessZero(v.Snapshot.ID)

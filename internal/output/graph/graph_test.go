@@ -18,12 +18,11 @@ import (
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/monitor/monitortest"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/graph/exec"
 	"github.com/foghorn/foghorn/internal/output/graph/model"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
@@ -44,14 +43,14 @@ func must[T any](v T, err error) T {
 }
 
 // shop serves one cluster that has brokers and history.
-func shop(t *testing.T) (http.Handler, *monitortest.Source) {
-	v := monitortest.Shop(time.Now(), "calm", hostile)
+func shop(t *testing.T) (http.Handler, *judgetest.Source) {
+	v := judgetest.Shop(time.Now(), "calm", hostile)
 	c := &charts.Charts{Store: must(history.Open(t.TempDir(), history.StoreOptions{}))}
 	t.Cleanup(func() { c.Store.Close() })
-	if err := c.Record(v); err != nil {
+	if err := c.Record(v, time.Now()); err != nil {
 		t.Fatal(err)
 	}
-	source := monitortest.NewSource(v)
+	source := judgetest.NewSource(v)
 	return Handler(board.Board{{Name: "shop", Source: source, Charts: c}}, slog.Default()), source
 }
 
@@ -95,15 +94,15 @@ func TestWhatWasNotSeenIsNull(t *testing.T) {
 	expect(t, h, `{cluster{group(name:"invoices"){lag{lost uncommitted}}}}`, `{"lost":0,"uncommitted":0}`)
 
 	for problem, snapshot := range map[string]*cluster.Snapshot{"not allowed": {}, "": nil} {
-		v := &monitor.View{Snapshot: snapshot, Groups: []monitor.Group{{Group: &rules.Group{Group: &cluster.Group{Problem: problem}}}}}
-		h = Handler(board.Board{{Source: monitortest.NewSource(v)}}, slog.Default())
+		v := &view.View{Snapshot: snapshot, Groups: []view.Group{{Group: &cluster.Group{Problem: problem}}}}
+		h = Handler(board.Board{{Source: judgetest.NewSource(v)}}, slog.Default())
 		expect(t, h, `{cluster{groups{nodes{lag{lost uncommitted}}}}}`, `{"lost":null,"uncommitted":null}`)
 	}
 }
 
 func TestFindingsAreFilteredAndPaged(t *testing.T) {
 	open := []finding.Finding{{Severity: finding.Critical, Group: "a"}, {Severity: finding.Warning, Group: "b"}, {Severity: finding.Notice, Group: "c"}}
-	c := &board.Cluster{Source: monitortest.NewSource(&monitor.View{Findings: open})}
+	c := &board.Cluster{Source: judgetest.NewSource(&view.View{Findings: open})}
 	c.Remember(state.Past{Finding: open[0]}, state.Past{Finding: open[1], Until: time.Unix(60, 0).UTC()})
 	h := Handler(board.Board{c}, slog.Default())
 	expect(t, h, `{cluster{findings(minSeverity:WARNING,offset:1){totalCount nodes{group until}}}}`, `{"totalCount":2,"nodes":[{"group":"b","until":null}]}`)
@@ -138,7 +137,7 @@ func TestLighthousesFieldsAreAlikeFromEverySource(t *testing.T) {
 	now := time.Now()
 	for name, samples := range map[string][]dialecttest.Sample{"Confluent Cloud": dialecttest.ConfluentCloud(now), "Strimzi": dialecttest.Recorded(t, now, "strimzi-reporter")} {
 		others := must(dialect.NewReader(dialecttest.Load(t, samples), dialect.Options{}))
-		reply := ask(Handler(board.Board{{Source: monitortest.NewSource(&monitor.View{}), Charts: &charts.Charts{Others: others}}}, slog.Default()), query)
+		reply := ask(Handler(board.Board{{Source: judgetest.NewSource(&view.View{}), Charts: &charts.Charts{Others: others}}}, slog.Default()), query)
 		if got := sum(reply, "receivedRecords"); got < 250*60*0.98 || got > 250*60*1.02 || !strings.Contains(reply, "confluent_kafka_server_received_records") {
 			t.Errorf("%s: %v records a minute in %s", name, got, reply)
 		}

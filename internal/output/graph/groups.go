@@ -4,19 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
-	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/graph/model"
 )
 
 func (clusterResolver) Groups(_ context.Context, c *model.Cluster, search, topic *string, least *model.Severity, first int, last *string) (*model.GroupPage, error) {
 	rank := rankOf(least)
-	all := slices.DeleteFunc(slices.Clone(c.View.Groups), func(g monitor.Group) bool {
+	all := slices.DeleteFunc(slices.Clone(c.View.Groups), func(g view.Group) bool {
 		return !matches(g.Name, search) || topic != nil && g.Lag.Topic(*topic) == nil || finding.Worst(g.Findings).Rank() < rank
 	})
-	shown, next, err := after(all, func(g monitor.Group) string { return g.Name }, first, last)
+	shown, next, err := after(all, func(g view.Group) string { return g.Name }, first, last)
 	page := &model.GroupPage{TotalCount: len(all), Next: next}
 	for i := range shown {
 		page.Nodes = append(page.Nodes, groupOf(&shown[i], c.View))
@@ -31,9 +29,9 @@ func (clusterResolver) Group(_ context.Context, c *model.Cluster, name string) (
 	return nil, nil
 }
 
-var outlooks = map[lag.Outlook]model.Outlook{lag.KeepingUp: model.OutlookKeepingUp, lag.CatchingUp: model.OutlookCatchingUp, lag.Never: model.OutlookNever}
+var outlooks = map[view.Outlook]model.Outlook{view.KeepingUp: model.OutlookKeepingUp, view.CatchingUp: model.OutlookCatchingUp, view.Never: model.OutlookNever}
 
-func groupOf(g *monitor.Group, v *monitor.View) model.Group {
+func groupOf(g *view.Group, v *view.View) model.Group {
 	l, p := &g.Lag, &g.Pace
 	seen := v.Snapshot != nil && g.Problem == "" // Prometheus alone shows no partitions
 	out := model.Group{
@@ -48,7 +46,7 @@ func groupOf(g *monitor.Group, v *monitor.View) model.Group {
 			PollLimitSeconds: seconds(p.Limit.Value), PollLimitSource: unlessZero(string(p.Limit.Source)),
 			RecordSeconds: maybeSeconds(g.Record()), RecordSecondsLow: seconds(p.Record.Low), RecordSecondsHigh: seconds(p.Record.High),
 			BatchSize: unlessZero(p.Batch.Records), BatchSizeSource: unlessZero(string(p.Batch.Source)),
-			LimitUsed: maybe(g.LimitUse()), Evictions: when(p.Evictions, p.Source != pace.Replaying),
+			LimitUsed: maybe(g.LimitUse()), Evictions: when(g.Evictions.Total, g.Source != view.Replaying),
 		},
 	}
 	if b := g.SeenBudget(); g.PollBound() {
@@ -78,7 +76,7 @@ func (groupResolver) Members(_ context.Context, g *model.Group, first, offset in
 func (groupResolver) Partitions(_ context.Context, g *model.Group, first, offset int) ([]model.PartitionLag, error) {
 	type place struct {
 		topic string
-		*lag.Partition
+		*view.PartitionLag
 	}
 	var all []place
 	for _, t := range g.Of.Lag.Topics {
@@ -91,7 +89,7 @@ func (groupResolver) Partitions(_ context.Context, g *model.Group, first, offset
 	for i, p := range shown {
 		partitions[i] = model.PartitionLag{
 			Topic: p.topic, Partition: int(p.Number), Committed: unlessUnknown(p.Committed), End: unlessUnknown(p.End),
-			Records: when(p.Records, p.State == lag.Measured), Seconds: maybeSeconds(p.Age(g.Now)),
+			Records: when(p.Records, p.State == view.Measured), Seconds: maybeSeconds(p.Age(g.Now)),
 		}
 		if p.Owner >= 0 {
 			partitions[i].Owner = &g.Of.Members[p.Owner].ID

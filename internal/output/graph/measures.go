@@ -50,7 +50,7 @@ func (clusterResolver) Figures(_ context.Context, c *model.Cluster, measures []m
 func (clusterResolver) Series(ctx context.Context, c *model.Cluster, what model.Measure, by []model.Dimension,
 	topic, group, broker, client *string, start, end *time.Time, stepSeconds *int,
 ) (*model.Series, error) {
-	span, err := rangeOf(start, end, stepSeconds)
+	span, err := rangeOf(start, end, stepSeconds, c.View.Now(time.Now()))
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +84,12 @@ func (clusterResolver) Series(ctx context.Context, c *model.Cluster, what model.
 	return series, nil
 }
 
-func rangeOf(start, end *time.Time, stepSeconds *int) (promql.Range, error) {
-	r := promql.Range{End: cmp.Or(value(end), time.Now())}
+func rangeOf(start, end *time.Time, stepSeconds *int, now time.Time) (promql.Range, error) {
+	r := promql.Range{End: cmp.Or(value(end), now)}
 	r.Start = cmp.Or(value(start), r.End.Add(-time.Hour))
 	span := r.End.Sub(r.Start)
-	if r.Step = max(span/120, 5*time.Second).Truncate(time.Second); stepSeconds != nil {
+	r.Step = max(span/120, 5*time.Second).Truncate(time.Second)
+	if stepSeconds != nil {
 		r.Step = time.Duration(min(*stepSeconds, math.MaxInt32)) * time.Second
 	}
 	switch {

@@ -10,15 +10,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/monitor/monitortest"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
 
-func shop(others ...string) []*monitor.View {
-	return []*monitor.View{monitortest.Shop(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), others...)}
+func shop(others ...string) []*view.View {
+	return []*view.View{judgetest.Shop(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), others...)}
 }
 
 func text(t *testing.T, r *Report, style Style) string {
@@ -54,7 +54,7 @@ func TestExitCodes(t *testing.T) {
 		ExitFine:      {{}, {Findings: of(finding.Notice)}},
 		ExitWarning:   {{Findings: of(finding.Warning)}},
 		ExitCritical:  {{Findings: of(finding.Critical)}, {Findings: of(finding.Critical), Problems: []string{"x"}}},
-		ExitUnchecked: {{Problems: []string{"x"}}, {Findings: of(finding.Warning), Problems: []string{"x"}}, *OfViews([]*monitor.View{{Brokers: true}}, nil)},
+		ExitUnchecked: {{Problems: []string{"x"}}, {Findings: of(finding.Warning), Problems: []string{"x"}}, *OfViews([]*view.View{{Brokers: true}}, nil)},
 	} {
 		for _, r := range reports {
 			if got := r.ExitCode(); got != want {

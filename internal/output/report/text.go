@@ -132,6 +132,9 @@ func (w *writer) finding(f *finding.Finding) {
 	if f.Confidence != finding.Certain {
 		title += " (" + string(f.Confidence) + ")"
 	}
+	if !f.Seen.IsZero() {
+		title += ", last seen at " + f.Seen.UTC().Format("15:04:05 MST")
+	}
 	fmt.Fprintf(w, "\n%s\n", title)
 	for line := range strings.Lines(wordwrap.WrapString(w.summary(f), uint(max(w.Width-2, 20)))) {
 		fmt.Fprintf(w, "  %s\n", w.paint(strings.TrimSuffix(line, "\n"), color.Bold))

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // OfViews reports on clusters. asked lists the groups that the user named, if any.
-func OfViews(views []*monitor.View, asked []string) *Report {
+func OfViews(views []*view.View, asked []string) *Report {
 	r := &Report{Detail: len(asked) > 0}
 	var reached []string
 	for _, v := range views {
@@ -41,7 +42,7 @@ func OfViews(views []*monitor.View, asked []string) *Report {
 	if len(r.Problems) == 0 && len(missing) > 0 {
 		r.Problems = append(r.Problems, fmt.Sprintf("There is no group %s, or this login may not see it. Names are case-sensitive; leave out --group to check all.", words.Names(missing, 10)))
 	}
-	slices.SortFunc(r.Findings, finding.Compare)
+	slices.SortFunc(r.Findings, rules.Compare)
 	if len(reached) > 0 {
 		r.Subject = fmt.Sprintf("%s in %s %s", words.Count(len(r.Groups), "group"), words.Verb(len(reached), "cluster", "clusters"), words.Names(reached, 3))
 	}
@@ -49,8 +50,8 @@ func OfViews(views []*monitor.View, asked []string) *Report {
 }
 
 // problemOf says why a view cannot pass for a check, if it cannot.
-func problemOf(v *monitor.View) string {
-	unjudged := func(g monitor.Group) bool { return g.Problem != "" || g.AwaitsHistory() }
+func problemOf(v *view.View) string {
+	unjudged := func(g view.Group) bool { return g.Problem != "" || g.AwaitsHistory() }
 	switch {
 	case v.Problem != "":
 		return v.Problem
@@ -59,17 +60,20 @@ func problemOf(v *monitor.View) string {
 	case !v.Brokers:
 	case v.Blind():
 		return "This login sees no topics and no groups, so nothing could be checked. Grant it Describe on the cluster, its topics and its groups."
-	case len(v.Groups) > 0 && !slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return !unjudged(g) }):
+	case len(v.Groups) > 0 && !slices.ContainsFunc(v.Groups, func(g view.Group) bool { return !unjudged(g) }):
 		return "No group could be judged. See below for why."
-	case slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return g.Problem == "" && g.Late }):
+	case slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Problem == "" && g.Late }):
 		return "Reading fell behind the groups' commits, so some could not be judged. See below."
-	case slices.ContainsFunc(v.Groups, func(g monitor.Group) bool { return g.Problem == "" && unjudged(g) }):
+	case slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Problem == "" && (unjudged(g) || g.Evictions.Undated) }):
+		if v.Replayed {
+			return "The capture ends before all recent history was read. Record for longer."
+		}
 		return "The deadline came before all recent history was read. Allow more time with --deadline, or name a group with --group."
 	}
 	return ""
 }
 
-func groupOf(g *monitor.Group) Group {
+func groupOf(g *view.Group) Group {
 	out := Group{
 		Cluster: g.Cluster, Name: g.Name, Type: string(g.Type), State: g.State,
 		Client: string(g.Pace.Client), Commits: string(g.Pace.Style.Kind),

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/board"
 )
 
@@ -27,7 +27,7 @@ func Routes(h Handlers) http.Handler {
 	mux.HandleFunc("GET /healthz", healthy) // kafka_exporter's
 	// Ready does not mean that Kafka is up: that is when Foghorn is needed most.
 	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, r *http.Request) {
-		if slices.ContainsFunc(h.Board.Views(), func(v *monitor.View) bool { return !v.Ready() }) {
+		if slices.ContainsFunc(h.Board.Views(), func(v *view.View) bool { return !v.Ready() }) {
 			http.Error(w, "the first refresh has not ended", http.StatusServiceUnavailable)
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/output/graph"
 	"github.com/foghorn/foghorn/internal/source/kafka"
@@ -37,7 +38,7 @@ func BenchmarkPages(b *testing.B) {
 }
 
 // crowd makes up a view. If its groups have stopped, each has a finding.
-func crowd(groups, topics int, stopped bool) *monitor.View {
+func crowd(groups, topics int, stopped bool) *view.View {
 	s, now := newScene("crowd"), time.Now()
 	for ago := 8 * time.Minute; ago >= 0; ago -= time.Minute {
 		next := snapshot(now.Add(-ago), topics, 20, numbered(groups)...)
@@ -54,7 +55,7 @@ func crowd(groups, topics int, stopped bool) *monitor.View {
 }
 
 // realCrowd returns a view of the named cluster, once it has all been read.
-func realCrowd(b *testing.B) *monitor.View {
+func realCrowd(b *testing.B) *view.View {
 	m, err := monitor.New(monitor.Cluster{Name: "crowd", Kafka: kafka.Options{Brokers: strings.Split(*crowdBrokers, ",")}, Interval: 5 * time.Second}, slog.New(slog.DiscardHandler))
 	must(b, err)
 	run(b, m)
@@ -69,7 +70,7 @@ func realCrowd(b *testing.B) *monitor.View {
 	}
 }
 
-func benchmarkView(b *testing.B, v *monitor.View) {
+func benchmarkView(b *testing.B, v *view.View) {
 	s := newScene("crowd").publish(v)
 	s.Charts.Store = openStore(b)
 	for ago, now := time.Hour, time.Now(); ago >= 0; ago -= time.Minute {

@@ -32,7 +32,7 @@ func TestBrowserStory(t *testing.T) {
 	recording.Go(func() {
 		for t.Context().Err() == nil {
 			v, newer := m.View()
-			_ = c.Charts.Record(v)
+			_ = c.Charts.Record(v, time.Now())
 			select {
 			case <-newer:
 			case <-t.Context().Done():

@@ -14,7 +14,7 @@ import (
 	"github.com/a-h/templ"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/page"
 )
 
@@ -33,7 +33,7 @@ type pages struct {
 type pageKey struct{ path, query, zone string }
 
 type rendering struct {
-	view  weak.Pointer[monitor.View] // a page that nobody asks for again must not keep its view alive
+	view  weak.Pointer[view.View] // a page that nobody asks for again must not keep its view alive
 	began time.Time
 	reply func() reply
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/store/board"
 	"github.com/foghorn/foghorn/internal/store/state"
@@ -166,7 +167,7 @@ func TestPages(t *testing.T) {
 func TestATopicsFindingShowsOnlyWhereItHasReaders(t *testing.T) {
 	s := newScene("c").show(snapshot(time.Now(), 2, 1, "g"))
 	for _, topic := range s.view.Topics {
-		s.view.Findings = append(s.view.Findings, finding.Finding{Code: finding.OpenTransaction, Severity: finding.Warning, Topic: topic.Name})
+		s.view.Findings = append(s.view.Findings, finding.Finding{Code: rules.OpenTransaction.Code, Severity: finding.Warning, Topic: topic.Name})
 	}
 	expect(t, Handler(Options{Board: board.Board{s.Cluster}}), "/topics", "topic-0000 warning: Open transaction", "topic-0001 Fine")
 }

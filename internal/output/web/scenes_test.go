@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/monitor"
-	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect/dialecttest"
@@ -29,29 +30,29 @@ var oddNames = []string{"a/b", "a#b", "a%2Fb", "..", "組", "<script>", "a&name=
 // A scene is a cluster whose snapshots a test makes up, and the real rules judge.
 type scene struct {
 	*board.Cluster
-	state *monitor.State
+	state judgetest.Feed
 
 	mu    sync.Mutex
-	view  *monitor.View
+	view  *view.View
 	newer chan struct{}
 }
 
 func newScene(name string) *scene {
 	s := &scene{
-		state: monitor.NewState(monitor.Cluster{Name: name, Kafka: kafka.Options{Brokers: []string{"broker-0:9092"}}}),
-		view:  &monitor.View{Name: name, Brokers: true}, newer: make(chan struct{}),
+		state: judgetest.NewFeed(name, nil),
+		view:  &view.View{Name: name, Brokers: true}, newer: make(chan struct{}),
 	}
 	s.Cluster = &board.Cluster{Name: name, Source: s, Charts: &charts.Charts{Name: name}}
 	return s
 }
 
-func (s *scene) View() (*monitor.View, <-chan struct{}) {
+func (s *scene) View() (*view.View, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.view, s.newer
 }
 
-func (s *scene) publish(v *monitor.View) *scene {
+func (s *scene) publish(v *view.View) *scene {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v.Interval = 5 * time.Second
@@ -61,8 +62,7 @@ func (s *scene) publish(v *monitor.View) *scene {
 }
 
 func (s *scene) show(snapshot *cluster.Snapshot) *scene {
-	s.state.Observe(snapshot)
-	return s.publish(s.state.Judge(cluster.Coverage{Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}))
+	return s.publish(s.state.Refresh(snapshot, cluster.Coverage{Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}))
 }
 
 func (s *scene) fail() *scene { return s.publish(s.state.Fail("connection refused", time.Now())) }
@@ -84,7 +84,7 @@ func openStore(t testing.TB) *history.Store {
 	return store
 }
 
-func record(t testing.TB, store *history.Store, at time.Time, v *monitor.View) {
+func record(t testing.TB, store *history.Store, at time.Time, v *view.View) {
 	must(t, store.Append(at, func(b *history.Batch) {
 		for _, s := range charts.AllSeries {
 			s.Each(v, func(value float64, labels ...string) { b.Add(s.Name, value, labels...) })

@@ -68,7 +68,7 @@ func TestStoryWithoutAScript(t *testing.T) {
 		press("do=apply&batch="+regexp.MustCompile(`name="batch" value="(\d+)"`).FindStringSubmatch(get(h, address).Body.String())[1], http.StatusSeeOther)
 		within(time.Minute, address, "It has caught up")
 		expect(t, h, address, "!is in an eviction loop")
-		within(30*time.Second, address, "With its new settings a full batch takes")
+		within(30*time.Second, address, "the fix holds")
 		expect(t, h, address, "!Lower the batch", "!one slow record")
 		within(2*time.Minute, "/group?name="+demo.BehindGroup, "Falling behind")
 

@@ -39,6 +39,7 @@ func (p *pseudonyms) snapshot(s cluster.Snapshot) cluster.Snapshot {
 	s.ID = p.name(s.ID)
 	s.Brokers = each(s.Brokers, p.broker)
 	s.Topics = each(s.Topics, p.topic)
+	s.OffsetsLog = ifSet(s.OffsetsLog, p.topic)
 	s.Groups = each(s.Groups, p.group)
 	s.ShedTopics = p.sortedNames(s.ShedTopics)
 	s.ShedGroups = p.sortedNames(s.ShedGroups)

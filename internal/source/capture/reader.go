@@ -2,7 +2,6 @@ package capture
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,8 +24,9 @@ type Reader struct {
 	Header
 
 	stream *zstd.Decoder
-	lines  *bufio.Scanner
-	number int // of the last line
+	text   *bufio.Reader
+	buffer []byte // the last line
+	number int    // of the last line
 }
 
 // NewReader reads a capture's header.
@@ -35,9 +35,7 @@ func NewReader(r io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Reader{stream: stream, lines: bufio.NewScanner(stream)}
-	c.lines.Buffer(nil, maxLine)
-	c.lines.Split(wholeLines)
+	c := &Reader{stream: stream, text: bufio.NewReader(stream)}
 
 	line, err := c.line()
 	switch {
@@ -80,31 +78,28 @@ func (c *Reader) Next() (cluster.Observation, error) {
 // Close frees the reader. It does not close the reader beneath.
 func (c *Reader) Close() { c.stream.Close() }
 
+// line returns the next line. A bufio.Scanner would search a long one again at each read.
 func (c *Reader) line() ([]byte, error) {
 	c.number++
-	if c.lines.Scan() {
-		return c.lines.Bytes(), nil
+	c.buffer = c.buffer[:0]
+	for len(c.buffer) <= maxLine {
+		part, err := c.text.ReadSlice('\n')
+		c.buffer = append(c.buffer, part...)
+		switch {
+		case err == nil:
+			return c.buffer, nil
+		case errors.Is(err, bufio.ErrBufferFull):
+		case errors.Is(err, io.EOF) && len(c.buffer) == 0:
+			return nil, io.EOF
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, ErrCut
+		default:
+			return nil, c.damaged(err)
+		}
 	}
-	switch err := c.lines.Err(); {
-	case err == nil:
-		return nil, io.EOF
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, ErrCut
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("its line %d is longer than the limit of %s. Record fewer groups or topics, with `filters`", c.number, words.Bytes(maxLine))
-	default:
-		return nil, c.damaged(err)
-	}
+	return nil, fmt.Errorf("its line %d is longer than the limit of %s. Record fewer groups or topics, with `filters`", c.number, words.Bytes(maxLine))
 }
 
 func (c *Reader) damaged(cause error) error {
 	return fmt.Errorf("it is damaged, at or before line %d (%w). Copy or record it again", c.number, cause)
-}
-
-// wholeLines is bufio.ScanLines, but takes a last line without an end to be cut.
-func wholeLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if atEOF && len(data) > 0 && !bytes.Contains(data, []byte("\n")) {
-		return 0, nil, io.ErrUnexpectedEOF
-	}
-	return bufio.ScanLines(data, atEOF)
 }

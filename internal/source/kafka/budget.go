@@ -9,29 +9,29 @@ import (
 // mostRequests is what one refresh may send to one broker.
 const mostRequests = 10
 
-// A chore is a request that a refresh can do without, since its last answer will serve.
-type chore uint8
+// An extra is a request that a refresh can do without, since its last answer will serve.
+type extra uint8
 
 const (
-	starts chore = iota
+	starts extra = iota
 	stables
 	disks
 	configs
 	stamps
 )
 
-// A budget shares out among chores the requests that are not needed for lag.
+// A budget shares out among extras the requests that are not needed for lag.
 // Most clusters leave room for them all. One with every type of group leaves
 // room for one, and they take turns.
 type budget struct {
 	needed, spent int
-	waiting       []chore // refused, with the longest wait first
-	asked         []chore // in this refresh
+	waiting       []extra // refused, with the longest wait first
+	asked         []extra // in this refresh
 }
 
 // begin starts a refresh, which is taken to need as many requests as the last.
 func (b *budget) begin() {
-	b.waiting = slices.DeleteFunc(b.waiting, func(c chore) bool { return !slices.Contains(b.asked, c) })
+	b.waiting = slices.DeleteFunc(b.waiting, func(c extra) bool { return !slices.Contains(b.asked, c) })
 	b.spent, b.asked = 0, nil
 }
 
@@ -54,8 +54,8 @@ func (b *budget) need(s *cluster.Snapshot) {
 	b.needed = min(always+len(described)+extra, mostRequests-1)
 }
 
-// allows reports whether a chore may send a request to each broker now.
-func (b *budget) allows(c chore) bool {
+// allows reports whether an extra may send a request to each broker now.
+func (b *budget) allows(c extra) bool {
 	b.asked = append(b.asked, c)
 	if !slices.Contains(b.waiting, c) {
 		b.waiting = append(b.waiting, c)

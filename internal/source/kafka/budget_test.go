@@ -24,7 +24,7 @@ func TestTheBudgetHoldsAndNoChoreStarves(t *testing.T) {
 					refused[c]++
 				}
 				if sent > mostRequests || refused[c] > len(refused) {
-					t.Fatalf("%d requests, and chore %d has been refused %d times", sent, c, refused[c])
+					t.Fatalf("%d requests, and extra %d has been refused %d times", sent, c, refused[c])
 				}
 			}
 		}

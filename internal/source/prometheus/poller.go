@@ -31,7 +31,7 @@ var byTopic = []measure.Measure{measure.RecordsIn, measure.BytesIn, measure.Byte
 
 // Poll reads every measure that is there. last may be nil.
 func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics, withLag bool) *measure.Metrics {
-	m := &measure.Metrics{Address: p.Address, Time: now}
+	m := &measure.Metrics{Address: p.Address, Polled: now, Time: now}
 	if last == nil {
 		last = &measure.Metrics{}
 	}
@@ -41,7 +41,7 @@ func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics,
 		m.Detection, err = p.Reader.Detect(ctx, now)
 	}
 	if err != nil {
-		return &measure.Metrics{Address: p.Address, Time: last.Time, Problem: err.Error(), Detection: last.Detection}
+		return &measure.Metrics{Address: p.Address, Polled: now, Time: last.Time, Problem: err.Error(), Detection: last.Detection}
 	}
 	if m.Problem = m.Detection.Empty; m.Problem != "" {
 		return m
@@ -85,7 +85,7 @@ func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics,
 		}
 	}
 	if failed > 0 && failed == asked {
-		return &measure.Metrics{Address: p.Address, Time: last.Time, Problem: err.Error(), Detection: m.Detection}
+		return &measure.Metrics{Address: p.Address, Polled: now, Time: last.Time, Problem: err.Error(), Detection: m.Detection}
 	}
 	return m
 }

@@ -1,13 +1,14 @@
 // Package board gathers all that pages, GraphQL and alerts read of each
-// cluster: its latest view, its charts and its past findings. It also writes
-// each view to the data directory.
+// cluster: its latest view, its charts and its past findings.
 package board
 
 import (
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/charts"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
@@ -15,7 +16,7 @@ import (
 // A Source publishes views. A monitor is one.
 type Source interface {
 	// View returns the latest view, and a channel that closes when there is a newer one.
-	View() (*monitor.View, <-chan struct{})
+	View() (*view.View, <-chan struct{})
 }
 
 // A Board is every watched cluster, in the order of the configuration. It has at least one.
@@ -41,8 +42,8 @@ func (b Board) Cluster(name string) *Cluster {
 }
 
 // Views returns each cluster's latest view.
-func (b Board) Views() []*monitor.View {
-	views := make([]*monitor.View, len(b))
+func (b Board) Views() []*view.View {
+	views := make([]*view.View, len(b))
 	for i, c := range b {
 		views[i], _ = c.View()
 	}
@@ -62,6 +63,28 @@ func (c *Cluster) Remember(cleared ...state.Past) {
 	defer c.mu.Unlock()
 	all := slices.Concat(c.past, cleared)
 	c.past = all[max(len(all)-state.MaxPast, 0):]
+}
+
+// Compare remembers the findings that have cleared between two views. It returns those, and the ones that opened.
+func (c *Cluster) Compare(before, after []finding.Finding, now time.Time) (opened []finding.Finding, past []state.Past) {
+	opened, cleared := finding.Changes(before, after)
+	for _, f := range slices.Backward(cleared) {
+		past = append(past, state.Past{Finding: f, Until: now})
+	}
+	if len(past) > 0 {
+		c.Remember(past...)
+	}
+	return opened, past
+}
+
+// SetStorageError notes the outcome of the last write to the state file.
+func (c *Cluster) SetStorageError(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.problem = ""
+	if err != nil {
+		c.problem = err.Error()
+	}
 }
 
 // StorageProblem says why history or findings are not being kept on disk, if they are not.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
 	"github.com/foghorn/foghorn/internal/store/history"
@@ -32,11 +32,11 @@ type Charts struct {
 }
 
 // Record adds a view to the embedded store. A cluster that cannot be reached leaves a gap.
-func (c *Charts) Record(v *monitor.View) error {
+func (c *Charts) Record(v *view.View, at time.Time) error {
 	if c.Store == nil {
 		return nil
 	}
-	return c.Store.Append(time.Now(), func(b *history.Batch) {
+	return c.Store.Append(at, func(b *history.Batch) {
 		for i := 0; i < len(AllSeries) && v.Fresh(); i++ {
 			s := &AllSeries[i]
 			s.Each(v, func(value float64, labels ...string) { b.Add(s.Name, value, labels...) })

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor/monitortest"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect/dialecttest"
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
@@ -14,7 +14,7 @@ import (
 
 // scraped returns what a Prometheus would hold of the shop.
 func scraped(at time.Time, labels ...string) (samples []dialecttest.Sample) {
-	v := monitortest.Shop(at, "calm")
+	v := judgetest.Shop(at, "calm")
 	for _, s := range AllSeries {
 		s.Each(v, func(value float64, pairs ...string) {
 			samples = append(samples, dialecttest.WithLabels([]dialecttest.Sample{{At: at, Name: s.Name, Labels: map[string]string{}, Value: value}}, append(pairs, labels...)...)...)
@@ -26,7 +26,7 @@ func scraped(at time.Time, labels ...string) (samples []dialecttest.Sample) {
 func TestBothHistoriesGiveTheSameCharts(t *testing.T) {
 	now := time.Now()
 	embedded := &Charts{Store: dialecttest.Load(t)}
-	if err := embedded.Record(monitortest.Shop(now, "calm")); err != nil {
+	if err := embedded.Record(judgetest.Shop(now, "calm"), time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	remote := &Charts{Name: "shop", Scraper: dialecttest.Load(t,

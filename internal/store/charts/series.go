@@ -8,7 +8,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // Measures that only Foghorn's own history has. The rest are package dialect's.
@@ -39,7 +39,7 @@ type Series struct {
 	// Exported says that /metrics has it anyway, for other reasons.
 	Exported bool
 	// Each calls add for every known value, with its labels as pairs of name and value.
-	Each func(v *monitor.View, add func(value float64, labels ...string))
+	Each func(v *view.View, add func(value float64, labels ...string))
 
 	measure measure.Measure
 	labels  measure.Key // the label that holds each dimension
@@ -57,14 +57,14 @@ var AllSeries = []Series{
 	total("foghorn_cluster_under_replicated_partitions", measure.UnderReplicated),
 	total("foghorn_cluster_offline_partitions", measure.OfflinePartitions),
 
-	eachTopic("foghorn_topic_records_in_per_second", measure.RecordsIn, func(t *monitor.Topic) cluster.Maybe[float64] { return t.In }),
-	eachTopic("foghorn_topic_size_bytes", measure.RetainedBytes, func(t *monitor.Topic) cluster.Maybe[float64] {
+	eachTopic("foghorn_topic_records_in_per_second", measure.RecordsIn, func(t *view.Topic) cluster.Maybe[float64] { return t.In }),
+	eachTopic("foghorn_topic_size_bytes", measure.RetainedBytes, func(t *view.Topic) cluster.Maybe[float64] {
 		return cluster.Maybe[float64]{Value: float64(t.Bytes.Value), Known: t.Bytes.Known}
 	}),
 	{
 		Name: "kafka_consumergroup_lag_sum", Exported: true,
 		measure: measure.Lag, labels: measure.Key{Group: "consumergroup", Topic: "topic"}, combine: "sum",
-		Each: func(v *monitor.View, add func(float64, ...string)) {
+		Each: func(v *view.View, add func(float64, ...string)) {
 			for _, g := range v.Groups {
 				for i := range g.Lag.Topics {
 					// Unlike /metrics, which follows kafka_exporter, this drops a topic that the group has left.
@@ -75,17 +75,17 @@ var AllSeries = []Series{
 			}
 		},
 	},
-	eachGroup("foghorn_group_records_out_per_second", measure.RecordsOut, "sum", func(g *monitor.Group) (float64, bool) { return g.Lag.Out.Value, g.Lag.Out.Known }),
-	eachGroup("foghorn_group_records_in_per_second", measure.RecordsIn, "sum", func(g *monitor.Group) (float64, bool) { return g.Lag.In.Value, g.Lag.In.Known }),
-	eachGroup("foghorn_group_lag_seconds", LagSeconds, "max", func(g *monitor.Group) (float64, bool) { return Coarse(g.Lag.Age.Value.Seconds()), g.Lag.Age.Known }),
-	eachGroup("foghorn_group_record_seconds", RecordSeconds, "max", func(g *monitor.Group) (float64, bool) {
+	eachGroup("foghorn_group_records_out_per_second", measure.RecordsOut, "sum", func(g *view.Group) (float64, bool) { return g.Lag.Out.Value, g.Lag.Out.Known }),
+	eachGroup("foghorn_group_records_in_per_second", measure.RecordsIn, "sum", func(g *view.Group) (float64, bool) { return g.Lag.In.Value, g.Lag.In.Known }),
+	eachGroup("foghorn_group_lag_seconds", LagSeconds, "max", func(g *view.Group) (float64, bool) { return Coarse(g.Lag.Age.Value.Seconds()), g.Lag.Age.Known }),
+	eachGroup("foghorn_group_record_seconds", RecordSeconds, "max", func(g *view.Group) (float64, bool) {
 		record := g.Record()
 		return record.Value.Seconds(), record.Known
 	}),
 	{
 		Name: "foghorn_disk_free_bytes", Help: "Free space in a log directory.",
 		measure: DiskFree, labels: measure.Key{Broker: "id"}, combine: "min",
-		Each: func(v *monitor.View, add func(float64, ...string)) {
+		Each: func(v *view.View, add func(float64, ...string)) {
 			for _, d := range v.Disks {
 				if d.Free >= 0 {
 					add(float64(d.Free), "id", strconv.Itoa(int(d.Broker)), "dir", d.Dir)
@@ -104,15 +104,15 @@ func Coarse(seconds float64) float64 {
 }
 
 func total(name string, m measure.Measure) Series {
-	return Series{Name: name, Help: help(m), measure: m, combine: "sum", Each: func(v *monitor.View, add func(float64, ...string)) {
-		if f := v.Figure(m); f.Known && !f.Partial && f.Source == monitor.FromBrokers {
+	return Series{Name: name, Help: help(m), measure: m, combine: "sum", Each: func(v *view.View, add func(float64, ...string)) {
+		if f := v.Figure(m); f.Known && !f.Partial && f.Source == view.FromBrokers {
 			add(f.Value)
 		}
 	}}
 }
 
-func eachTopic(name string, m measure.Measure, value func(*monitor.Topic) cluster.Maybe[float64]) Series {
-	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Topic: "topic"}, combine: "sum", Each: func(v *monitor.View, add func(float64, ...string)) {
+func eachTopic(name string, m measure.Measure, value func(*view.Topic) cluster.Maybe[float64]) Series {
+	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Topic: "topic"}, combine: "sum", Each: func(v *view.View, add func(float64, ...string)) {
 		for i := range v.Topics {
 			if value := value(&v.Topics[i]); value.Known {
 				add(value.Value, "topic", v.Topics[i].Name)
@@ -121,8 +121,8 @@ func eachTopic(name string, m measure.Measure, value func(*monitor.Topic) cluste
 	}}
 }
 
-func eachGroup(name string, m measure.Measure, combine string, value func(*monitor.Group) (float64, bool)) Series {
-	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Group: "group"}, combine: combine, Each: func(v *monitor.View, add func(float64, ...string)) {
+func eachGroup(name string, m measure.Measure, combine string, value func(*view.Group) (float64, bool)) Series {
+	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Group: "group"}, combine: combine, Each: func(v *view.View, add func(float64, ...string)) {
 		for i := range v.Groups {
 			if value, known := value(&v.Groups[i]); known {
 				add(value, "group", v.Groups[i].Name)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -8,42 +9,60 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
-// Bounds on what is kept of one cluster.
-const (
-	MaxPast  = 1000
-	keepPace = 30 * 24 * time.Hour
-)
+// MaxPast is how many past findings are kept of one cluster.
+const MaxPast = 1000
 
 // Saved is what an earlier run left of one cluster.
 type Saved struct {
 	Alive time.Time // when that run last wrote
 	Open  []finding.Finding
 	Past  []Past // oldest first
-	Pace  map[string]pace.Memory
 }
 
 // A Change is what has happened to one cluster since the last.
 type Change struct {
 	Opened  []finding.Finding // or changed
 	Cleared []Past
-	Pace    map[string]pace.Memory
+	Learned map[string]judge.Memory
 }
 
-type buckets struct{ cluster, open, past, pace *bbolt.Bucket }
+// Learn adds groups' newer memory to a change.
+func (c *Change) Learn(learned map[string]judge.Memory) {
+	if c.Learned == nil {
+		c.Learned = make(map[string]judge.Memory, len(learned))
+	}
+	for group, memory := range learned {
+		memory.Evictions = cmp.Or(memory.Evictions, c.Learned[group].Evictions)
+		c.Learned[group] = memory
+	}
+}
+
+const (
+	groupsBucket    = "groups"
+	evictionsBucket = "evictions"
+)
+
+type buckets struct{ cluster, open, past, groups, evictions, firstFormat *bbolt.Bucket }
+
+func clusterBucket(name string) string { return "cluster/" + name }
 
 func (f *File) withCluster(name string, change func(buckets) error) error {
-	return f.within("cluster/"+name, func(cluster *bbolt.Bucket) error {
-		open, err1 := cluster.CreateBucketIfNotExists([]byte("open"))
-		past, err2 := cluster.CreateBucketIfNotExists([]byte("past"))
-		pace, err3 := cluster.CreateBucketIfNotExists([]byte("pace"))
-		if err := errors.Join(err1, err2, err3); err != nil {
+	return f.within(clusterBucket(name), func(cluster *bbolt.Bucket) error {
+		var errs []error
+		child := func(name string) *bbolt.Bucket {
+			b, err := cluster.CreateBucketIfNotExists([]byte(name))
+			errs = append(errs, err)
+			return b
+		}
+		all := buckets{cluster, child("open"), child("past"), child(groupsBucket), child(evictionsBucket), child(firstFormatBucket)}
+		if err := errors.Join(errs...); err != nil {
 			return err
 		}
-		return change(buckets{cluster, open, past, pace})
+		return change(all)
 	})
 }
 
@@ -58,15 +77,14 @@ func each[T any](b *bbolt.Bucket, take func(T)) error {
 	})
 }
 
-// Load returns what is saved of a cluster.
+// Load returns the findings that are saved of a cluster.
 func (f *File) Load(cluster string) (Saved, error) {
-	s := Saved{Pace: make(map[string]pace.Memory)}
+	var s Saved
 	err := f.withCluster(cluster, func(b buckets) error {
 		_ = json.Unmarshal(b.cluster.Get([]byte("alive")), &s.Alive) // absent on the first run
 		return errors.Join(
 			each(b.open, func(f finding.Finding) { s.Open = append(s.Open, f) }),
 			each(b.past, func(p Past) { s.Past = append(s.Past, p) }),
-			each(b.pace, func(p storedPace) { s.Pace[p.Group] = p.memory() }),
 		)
 	})
 	return s, err
@@ -90,24 +108,8 @@ func (f *File) Save(cluster string, c Change, now time.Time) error {
 		for _, opened := range c.Opened {
 			errs = append(errs, put(b.open, findingKey(opened.Key()), opened))
 		}
-		for group, memory := range c.Pace {
-			errs = append(errs, put(b.pace, keyOf(group), storePace(group, memory, now)))
-		}
-		return errors.Join(errs...)
-	})
-}
-
-// Prune forgets the pace of groups that no longer exist, a month after it was last saved.
-func (f *File) Prune(cluster string, exists func(group string) bool, now time.Time) error {
-	return f.withCluster(cluster, func(b buckets) error {
-		var gone []string
-		errs := []error{each(b.pace, func(p storedPace) {
-			if !exists(p.Group) && now.Sub(p.Saved) > keepPace {
-				gone = append(gone, p.Group)
-			}
-		})}
-		for _, group := range gone {
-			errs = append(errs, b.pace.Delete(keyOf(group)))
+		for group, memory := range c.Learned {
+			errs = append(errs, b.putMemory(group, memory, now))
 		}
 		return errors.Join(errs...)
 	})

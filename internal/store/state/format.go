@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge"
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
@@ -17,49 +20,77 @@ type Past struct {
 	Until time.Time `json:"until"`
 }
 
-// storedPace is a pace.Memory.
-type storedPace struct {
-	Group         string    `json:"group"`
-	Saved         time.Time `json:"saved"`
-	Gaps          []byte    `json:"gaps"` // storedGaps, big-endian
-	Idle          []float32 `json:"idle,omitempty"`
-	Ceiling       int       `json:"ceiling,omitempty"`
-	CeilingAt     time.Time `json:"ceiling_at,omitzero"`
-	Outlasted     time.Time `json:"outlasted,omitzero"`
-	LongestAwayMs int64     `json:"longest_away_ms,omitempty"`
-	Evictions     int       `json:"evictions,omitempty"`
-	LastEviction  time.Time `json:"last_eviction,omitzero"`
+// storedGroup is a judge.Memory, but for its evictions, which change less often.
+type storedGroup struct {
+	Group   string    `json:"group"`
+	Saved   time.Time `json:"saved"`
+	Watched time.Time `json:"watched,omitzero"`
+
+	Gaps    []byte       `json:"gaps,omitempty"` // storedGaps, big-endian
+	Long    []byte       `json:"long,omitempty"` // likewise
+	Idle    []float32    `json:"idle,omitempty"`
+	Size    pace.Size    `json:"size,omitzero"`
+	Release pace.Release `json:"release,omitzero"`
+
+	Roster roster.Memory `json:"roster,omitzero"`
+	Lag    lag.Memory    `json:"lag,omitzero"`
+}
+
+func storeGroup(group string, m judge.Memory, now time.Time) storedGroup {
+	return storedGroup{
+		Group:   group,
+		Saved:   now,
+		Watched: m.Watched,
+		Gaps:    packGaps(m.Pace.Gaps),
+		Long:    packGaps(m.Pace.Long),
+		Idle:    m.Pace.Idle,
+		Size:    m.Pace.Size,
+		Release: m.Pace.Release,
+		Roster:  m.Roster,
+		Lag:     m.Lag,
+	}
+}
+
+func (s *storedGroup) memory() judge.Memory {
+	return judge.Memory{
+		Watched: s.Watched,
+		Pace:    pace.Memory{Gaps: unpackGaps(s.Gaps), Long: unpackGaps(s.Long), Idle: s.Idle, Size: s.Size, Release: s.Release},
+		Roster:  s.Roster,
+		Lag:     s.Lag,
+	}
 }
 
 type storedGap struct {
-	End                                             int64
-	Length, Records, Blur, FirstBy, AllBy, AllAfter float32
-	Flags                                           uint8
+	End                                                   int64
+	Length, Records, Resolution, FirstBy, AllBy, AllAfter float32
+	Flags                                                 uint8
 }
 
-func storePace(group string, m pace.Memory, now time.Time) storedPace {
-	gaps := make([]storedGap, len(m.Gaps))
-	for i, g := range m.Gaps {
-		gaps[i] = storedGap{g.End, g.Length, g.Records, g.Blur, g.FirstBy, g.AllBy, g.AllAfter, uint8(g.Flags)}
+func packGaps(gaps []pace.Gap) []byte {
+	stored := make([]storedGap, len(gaps))
+	for i, g := range gaps {
+		stored[i] = storedGap{g.End, g.Length, g.Records, g.Resolution, g.FirstBy, g.AllBy, g.AllAfter, uint8(g.Flags)}
 	}
-	packed, _ := binary.Append(nil, binary.BigEndian, gaps) // it fails only for types of no fixed size
-	return storedPace{group, now, packed, m.Idle, m.Ceiling, m.CeilingAt, m.Outlasted, m.LongestAway.Milliseconds(), m.Evictions, m.LastEviction}
+	packed, _ := binary.Append(nil, binary.BigEndian, stored) // it fails only for types of no fixed size
+	return packed
 }
 
-func (s *storedPace) memory() pace.Memory {
-	m := pace.Memory{
-		Idle: s.Idle, Ceiling: s.Ceiling, CeilingAt: s.CeilingAt, Outlasted: s.Outlasted,
-		LongestAway: time.Duration(s.LongestAwayMs) * time.Millisecond, Evictions: s.Evictions, LastEviction: s.LastEviction,
-	}
-	gaps := make([]storedGap, len(s.Gaps)/binary.Size(storedGap{}))
-	_, _ = binary.Decode(s.Gaps, binary.BigEndian, gaps) // there are bytes for all of them
-	for _, g := range gaps {
-		m.Gaps = append(m.Gaps, pace.Gap{
-			End: g.End, Length: g.Length, Records: g.Records, Blur: g.Blur,
-			FirstBy: g.FirstBy, AllBy: g.AllBy, AllAfter: g.AllAfter, Flags: pace.GapFlags(g.Flags),
+func unpackGaps(packed []byte) (gaps []pace.Gap) {
+	stored := make([]storedGap, len(packed)/binary.Size(storedGap{}))
+	_, _ = binary.Decode(packed, binary.BigEndian, stored) // there are bytes for all of them
+	for _, g := range stored {
+		gaps = append(gaps, pace.Gap{
+			End:        g.End,
+			Length:     g.Length,
+			Records:    g.Records,
+			Resolution: g.Resolution,
+			FirstBy:    g.FirstBy,
+			AllBy:      g.AllBy,
+			AllAfter:   g.AllAfter,
+			Flags:      pace.GapFlags(g.Flags),
 		})
 	}
-	return m
+	return gaps
 }
 
 // keyOf hashes names into a key, since a group's name may be longer than bbolt allows.

@@ -1,11 +1,12 @@
 // Package state keeps, in one file, what outlives a restart and is no time
-// series: findings, and what has been learned of each group's pace.
+// series: findings, and what the judge has learned of each group.
 //
 // The file is a bbolt database. Bucket "meta" holds "version". Each cluster has
-// a bucket "cluster/NAME", with the buckets "open", "past" and "pace", whose
-// values are JSON, and the key "alive". Bucket "alerts" has, for each receiver,
-// the findings that it has been told are open. Stored data must open in every later
-// release, so the types in format.go change only with a new version and a migration.
+// a bucket "cluster/NAME", with the key "alive" and the buckets "open", "past",
+// "groups" and "evictions", whose values are JSON. Bucket "alerts" has, for each
+// receiver, the findings that it has been told are open. Stored data must open
+// in every later release, so a stored name or meaning changes only with a new
+// version and a migration.
 package state
 
 import (
@@ -24,7 +25,7 @@ import (
 // FileName is the file's name within the data directory.
 const FileName = "state.db"
 
-const version = 1
+const version = 2
 
 // ErrRefused marks the failures after which Foghorn must not go on with this
 // directory. After any other, it can run without one.
@@ -71,13 +72,30 @@ func (f *File) Close() error {
 	return f.db.Close()
 }
 
-// update runs a transaction. bbolt panics on a damaged page, and monitoring must outlive that.
-func (f *File) update(change func(*bbolt.Tx) error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%s is damaged (%v). Move it away and restart", f.db.Path(), p)
+// survive turns a panic into an error. bbolt panics on a damaged page, and monitoring must outlive that.
+func (f *File) survive(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("%s is damaged (%v). Move it away and restart", f.db.Path(), p)
+	}
+}
+
+// read looks into one top-level bucket, if there is one.
+func (f *File) read(bucket string, look func(*bbolt.Bucket)) (err error) {
+	if f == nil {
+		return nil
+	}
+	defer f.survive(&err)
+	return f.db.View(func(tx *bbolt.Tx) error {
+		if b := tx.Bucket([]byte(bucket)); b != nil {
+			look(b)
 		}
-	}()
+		return nil
+	})
+}
+
+// update runs a transaction.
+func (f *File) update(change func(*bbolt.Tx) error) (err error) {
+	defer f.survive(&err)
 	if err = f.db.Update(change); err != nil && !errors.Is(err, ErrRefused) {
 		return fmt.Errorf("cannot write %s: %w. Check the directory's rights and free space", f.db.Path(), err)
 	}

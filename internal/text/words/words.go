@@ -34,6 +34,9 @@ func Duration(d time.Duration) string {
 	return Count(int64(d.Round(day)/day), "day")
 }
 
+// Ago writes a time that has passed, to the second: "5 min 50 s ago".
+func Ago(d time.Duration) string { return Duration(max(d, time.Second).Round(time.Second)) + " ago" }
+
 // Exact is Duration for a setting, which must agree with the figure beside it.
 func Exact(d time.Duration) string {
 	if d%time.Minute == 0 || d < 10*time.Minute {
@@ -63,7 +66,7 @@ func Number[N ~int | ~int32 | ~int64](n N) string { return humanize.Comma(int64(
 func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
+	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "sh"):
 		noun += "es"
 	default:
 		noun += "s"

@@ -398,6 +398,8 @@ type Finding {
   steps: [Step!]!
   "When it began."
   since: Time
+  "When its cause was last seen, if that was not at the last refresh. Its figures are as of then."
+  seen: Time
   "When it cleared."
   until: Time
   "Its figures."
@@ -1017,6 +1019,8 @@ func (ec *executionContext) childFields_Finding(ctx context.Context, field graph
 		return ec.fieldContext_Finding_steps(ctx, field)
 	case "since":
 		return ec.fieldContext_Finding_since(ctx, field)
+	case "seen":
+		return ec.fieldContext_Finding_seen(ctx, field)
 	case "until":
 		return ec.fieldContext_Finding_until(ctx, field)
 	case "facts":
@@ -3786,6 +3790,29 @@ func (ec *executionContext) _Finding_since(ctx context.Context, field graphql.Co
 	)
 }
 func (ec *executionContext) fieldContext_Finding_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Finding", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Finding_seen(ctx context.Context, field graphql.CollectedField, obj *model.Finding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Finding_seen(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Seen, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Finding_seen(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Finding", field, false, false, "Time")
 }
 
@@ -8636,6 +8663,11 @@ func (ec *executionContext) _Finding(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "since":
 			out.Values[i] = ec._Finding_since(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "seen":
+			out.Values[i] = ec._Finding_seen(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/board"
 )
 
@@ -47,7 +47,7 @@ type Cluster struct {
 	// Why the last refresh failed. The rest is then as old as `asOf`.
 	Problem *string        `json:"problem,omitempty"`
 	Board   *board.Cluster `json:"-"`
-	View    *monitor.View  `json:"-"`
+	View    *view.View     `json:"-"`
 }
 
 // The series of one of Lighthouse's figures.
@@ -150,6 +150,8 @@ type Finding struct {
 	Steps []Step `json:"steps"`
 	// When it began.
 	Since *time.Time `json:"since,omitempty"`
+	// When its cause was last seen, if that was not at the last refresh. Its figures are as of then.
+	Seen *time.Time `json:"seen,omitempty"`
 	// When it cleared.
 	Until *time.Time `json:"until,omitempty"`
 	// Its figures.
@@ -203,9 +205,9 @@ type Group struct {
 	// Where that is heading.
 	Forecast *Forecast `json:"forecast"`
 	// How it spends its poll limit.
-	Pace *Pace          `json:"pace"`
-	Now  time.Time      `json:"-"`
-	Of   *monitor.Group `json:"-"`
+	Pace *Pace       `json:"pace"`
+	Now  time.Time   `json:"-"`
+	Of   *view.Group `json:"-"`
 }
 
 // Some of a cluster's groups.
@@ -425,8 +427,8 @@ type Topic struct {
 	// How many groups read it.
 	ReaderCount int `json:"readerCount"`
 	// The client ids that write it, where they export their own metrics.
-	Writers []string       `json:"writers"`
-	Of      *monitor.Topic `json:"-"`
+	Writers []string    `json:"writers"`
+	Of      *view.Topic `json:"-"`
 }
 
 // Some of a cluster's topics.

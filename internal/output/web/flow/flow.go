@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -47,7 +47,7 @@ type Edge struct {
 }
 
 // Build chooses what to show of a view, and lays it out.
-func Build(v *monitor.View, links Links) *Map {
+func Build(v *view.View, links Links) *Map {
 	m := &Map{}
 	groups := rankGroups(v)
 	topics := rankTopics(v, groups)
@@ -79,13 +79,13 @@ func Build(v *monitor.View, links Links) *Map {
 }
 
 type group struct {
-	*monitor.Group
+	*view.Group
 	health ui.Health
 	worry  int
 }
 
 type topic struct {
-	*monitor.Topic
+	*view.Topic
 	health ui.Health
 	worry  int // its own or its readers'
 }
@@ -93,7 +93,7 @@ type topic struct {
 // worry orders findings, and leaves the rest to be ordered by rate.
 func worry(h ui.Health) int { return max(h.Tone.Rank()-ui.Unknown.Rank(), 0) }
 
-func rankGroups(v *monitor.View) (groups []group) {
+func rankGroups(v *view.View) (groups []group) {
 	for i := range v.Groups {
 		if g := &v.Groups[i]; len(g.Lag.Topics) > 0 {
 			health := ui.GroupHealth(v, g)
@@ -107,7 +107,7 @@ func rankGroups(v *monitor.View) (groups []group) {
 	return groups
 }
 
-func rankTopics(v *monitor.View, groups []group) (topics []topic) {
+func rankTopics(v *view.View, groups []group) (topics []topic) {
 	// A sick group brings the topic on which it is furthest behind.
 	readers, read := make(map[string]int), make(map[string]int)
 	for _, g := range groups[:min(len(groups), mostNodes)] {

@@ -5,27 +5,26 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 )
 
 func TestThousandsOfTopicsShowTheSickAndTheBusiest(t *testing.T) {
-	v := &monitor.View{Brokers: true}
+	v := &view.View{Brokers: true}
 	for n := range 3000 {
 		name, rate := fmt.Sprintf("%04d", n), cluster.Some(float64(n))
-		figures := lag.Figures{Out: rate}
-		v.Topics = append(v.Topics, monitor.Topic{Topic: &cluster.Topic{Name: name, Partitions: make([]cluster.Partition, 1)}, In: rate})
-		v.Groups = append(v.Groups, monitor.Group{Group: &rules.Group{
-			Group: &cluster.Group{Name: name}, Lag: lag.Group{Figures: figures, Topics: []lag.Topic{{Name: name, Figures: figures}}},
-		}})
+		figures := view.LagFigures{Out: rate}
+		v.Topics = append(v.Topics, view.Topic{Topic: &cluster.Topic{Name: name, Partitions: make([]cluster.Partition, 1)}, In: rate})
+		v.Groups = append(v.Groups, view.Group{
+			Group: &cluster.Group{Name: name}, Lag: view.Lag{LagFigures: figures, Topics: []view.TopicLag{{Name: name, LagFigures: figures}}},
+		})
 	}
-	v.Groups[5].Findings = []finding.Finding{{Code: finding.EvictionLoop, Severity: finding.Critical}}
+	v.Groups[5].Findings = []finding.Finding{{Code: rules.EvictionLoop.Code, Severity: finding.Critical}}
 	v.Topics[7].Partitions[0].Leader = cluster.Unknown
-	v.Topics[2999].Writers = []monitor.Writer{{ClientID: "checkout", Rate: 1000}}
+	v.Topics[2999].Writers = []view.Writer{{ClientID: "checkout", Rate: 1000}}
 	same := func(name string) string { return name }
 	m := Build(v, Links{Topic: same, Group: same})
 

@@ -10,6 +10,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/store/charts"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -19,7 +20,7 @@ type brokerRow struct {
 	cluster.Broker
 	health                              ui.Health
 	leads, preferred, replicas, lagging int
-	disks                               []rules.Disk
+	disks                               []view.Disk
 }
 
 var brokerColumns = []column[brokerRow]{
@@ -37,7 +38,7 @@ type brokersDetail struct {
 	rows     []*brokerRow
 	listing  listing
 	leaders  int // in all
-	disks    []rules.Disk
+	disks    []view.Disk
 	filling  map[string]ui.Tone // by the subject of a disk's finding
 	figures  []*figure
 }
@@ -108,7 +109,7 @@ func (r *Request) brokers() frame {
 	d := brokersDetail{filling: make(map[string]ui.Tone)}
 	for i := range r.View.Findings {
 		f := &r.View.Findings[i]
-		if f.Code == finding.DiskFilling {
+		if f.Code == rules.DiskFilling.Code {
 			d.filling[f.Subject] = ui.Tone(f.Severity)
 		}
 		if f.Group == "" && f.Severity != finding.Notice && f.Topic == "" && len(d.findings) < mostHeadlines {
@@ -139,7 +140,7 @@ func (r *Request) brokers() frame {
 	for _, b := range rows {
 		d.leaders += b.leads
 		if len(b.disks) > 0 {
-			if fullest := slices.MinFunc(b.disks, func(x, y rules.Disk) int { return cmp.Compare(x.Free, y.Free) }); fullest.FullIn.Known {
+			if fullest := slices.MinFunc(b.disks, func(x, y view.Disk) int { return cmp.Compare(x.Free, y.Free) }); fullest.FullIn.Known {
 				free.slopes[strconv.Itoa(int(b.ID))] = -fullest.PerSecond.Value
 			}
 		}
@@ -164,11 +165,11 @@ func (r *Request) brokers() frame {
 }
 
 // diskTone is that of a disk's finding, if it has one.
-func (b brokersDetail) diskTone(d rules.Disk) ui.Tone {
+func (b brokersDetail) diskTone(d view.Disk) ui.Tone {
 	return b.filling["broker "+strconv.Itoa(int(d.Broker))+" "+d.Dir]
 }
 
-func diskForecast(d rules.Disk) string {
+func diskForecast(d view.Disk) string {
 	switch {
 	case d.Free < 0:
 		return ""

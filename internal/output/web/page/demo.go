@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // DemoSettings returns what a group of the demo really runs with, which the
@@ -56,7 +56,7 @@ type story struct {
 }
 
 // story returns nil for a group that has none.
-func (r *Request) story(g *monitor.Group) *story {
+func (r *Request) story(g *view.Group) *story {
 	if r.Demo == nil {
 		return nil
 	}
@@ -80,11 +80,11 @@ func (r *Request) story(g *monitor.Group) *story {
 		s.stage = recovered
 	case s.changed:
 		s.stage = recovering
-	case has(finding.EvictionLoop):
+	case has(rules.EvictionLoop.Code):
 		s.stage = looping
 	case backlog >= int64(now.Batch):
 		s.stage = overrun
-	case has(finding.LatentOverrun) || slices.ContainsFunc(g.Pace.Departures, func(d pace.Departure) bool { return d.Evicted }):
+	case has(rules.LatentOverrun.Code) || slices.ContainsFunc(g.Evictions.Departures, func(d view.Departure) bool { return d.Evicted }):
 		s.stage = predicted
 	}
 	return s

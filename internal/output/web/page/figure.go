@@ -7,7 +7,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 	"github.com/foghorn/foghorn/internal/output/web/queries"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
@@ -144,11 +144,11 @@ func (r *Request) totalTile(m measure.Measure) tile {
 	if f.Known {
 		t.value, t.note = ui.Value(f.Value, f.Unit), "from Prometheus"
 		t.meaning += "From " + f.Source + "."
-		if f.Source == monitor.FromBrokers {
+		if f.Source == view.FromBrokers {
 			t.note = totalNotes[m]
 		}
 	}
-	if f.Known && r.View.Problem != "" && f.Source == monitor.FromBrokers {
+	if f.Known && r.View.Problem != "" && f.Source == view.FromBrokers {
 		t.note = "out of date"
 	} else if f.Partial {
 		t.note = "at least; some are unknown"

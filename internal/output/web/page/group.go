@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
-	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/timeline"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/store/charts"
@@ -18,7 +16,7 @@ import (
 )
 
 type groupDetail struct {
-	*monitor.Group
+	*view.Group
 	health     ui.Health
 	timeline   *timeline.Timeline
 	figures    []*figure
@@ -28,8 +26,8 @@ type groupDetail struct {
 
 // A shareRow is a group's lag on one partition, or on a whole topic where only that is known.
 type shareRow struct {
-	topic *lag.Topic
-	*lag.Partition
+	topic *view.TopicLag
+	*view.PartitionLag
 	owner string
 	host  string
 	age   cluster.Maybe[float64]
@@ -39,7 +37,7 @@ var shareColumns = []column[shareRow]{
 	{title: "Topic", key: "topic", text: func(p *shareRow) string { return p.topic.Name }},
 	{title: "Partition", class: "num"},
 	{title: "Lag", key: "lag", class: "num", figure: func(p *shareRow) cluster.Maybe[float64] {
-		return cluster.Maybe[float64]{Value: float64(p.Records), Known: p.State == lag.Measured}
+		return cluster.Maybe[float64]{Value: float64(p.Records), Known: p.State == view.Measured}
 	}},
 	{title: "Behind by", key: "age", class: "num", figure: func(p *shareRow) cluster.Maybe[float64] { return p.age }},
 	{title: "Committed", class: "num wide"},
@@ -50,12 +48,12 @@ var shareColumns = []column[shareRow]{
 func (r *Request) group() frame {
 	g := r.View.Group(r.Query.Get("name"))
 	if g == nil {
-		return absent(r, "group", r.View.Groups, func(g monitor.Group) string { return g.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedGroups })
+		return absent(r, "group", r.View.Groups, func(g view.Group) string { return g.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedGroups })
 	}
 	d := groupDetail{Group: g, health: ui.GroupHealth(r.View, g), figures: r.groupFigures(g)}
 	axis, read := r.window.Axis, r.View.DataTime()
 	if r.window.name == "" {
-		axis.Start, axis.End = read.Add(-timeline.Fit(g, read, r.View.Log.Skew)), read
+		axis.Start, axis.End = read.Add(-timeline.BestSpan(g, read, r.View.Log.Skew)), read
 	}
 	d.timeline = timeline.Build(g, axis, read, r.View.Log.Skew)
 
@@ -67,17 +65,17 @@ func (r *Request) group() frame {
 	return frame{title: g.Name, section: "groups", ranged: true, body: groupPage(r, d)}
 }
 
-func (r *Request) groupFigures(g *monitor.Group) []*figure {
+func (r *Request) groupFigures(g *view.Group) []*figure {
 	if g.Name == "" { // to a query, that means every group
 		return nil
 	}
 	only, l := measure.Key{Group: g.Name}, &g.Lag
 	backlog, note := line("Lag", measure.Lag, only), "Records not yet committed."
 	switch l.CatchUp.Outlook {
-	case lag.CatchingUp:
+	case view.CatchingUp:
 		note += " At the present rates it catches up in " + words.Duration(l.CatchUp.In) + "."
 		backlog.slopes = map[string]float64{"": l.In.Value - l.Out.Value}
-	case lag.Never:
+	case view.Never:
 		note += " At the present rates it never catches up."
 		backlog.slopes = map[string]float64{"": l.In.Value - l.Out.Value}
 	}
@@ -96,18 +94,18 @@ func (r *Request) groupFigures(g *monitor.Group) []*figure {
 	return all
 }
 
-func (r *Request) shareRows(g *monitor.Group) (rows []*shareRow) {
+func (r *Request) shareRows(g *view.Group) (rows []*shareRow) {
 	for i := range g.Lag.Topics {
 		t := &g.Lag.Topics[i]
 		if len(t.Partitions) == 0 && t.Records.Known {
-			rows = append(rows, &shareRow{topic: t, Partition: &lag.Partition{
+			rows = append(rows, &shareRow{topic: t, PartitionLag: &view.PartitionLag{
 				Number: cluster.Unknown, Committed: cluster.Unknown, End: cluster.Unknown, Records: t.Records.Value,
 			}})
 		}
 		for j := range t.Partitions {
 			p := &t.Partitions[j]
 			age := p.Age(r.View.DataTime())
-			row := &shareRow{topic: t, Partition: p, age: cluster.Maybe[float64]{Value: age.Value.Seconds(), Known: age.Known}}
+			row := &shareRow{topic: t, PartitionLag: p, age: cluster.Maybe[float64]{Value: age.Value.Seconds(), Known: age.Known}}
 			if p.Owner >= 0 {
 				m := &g.Members[p.Owner]
 				row.owner, row.host = ui.Name(cmp.Or(m.InstanceID, m.ClientID, m.ID)), m.Host
@@ -122,9 +120,9 @@ func (r *Request) shareRows(g *monitor.Group) (rows []*shareRow) {
 
 func (p *shareRow) lagText() string {
 	switch p.State {
-	case lag.Measured:
+	case view.Measured:
 		return words.Number(p.Records)
-	case lag.Uncommitted:
+	case view.Uncommitted:
 		return "≤ " + words.Number(p.Records)
 	}
 	return ""
@@ -140,7 +138,7 @@ func (p *shareRow) remark() string {
 	case p.Blocked:
 		return "held by a transaction"
 	}
-	return map[lag.State]string{lag.Uncommitted: "never committed", lag.Unreadable: "its end is unknown", lag.Orphaned: "no longer exists"}[p.State]
+	return map[view.PartitionState]string{view.Uncommitted: "never committed", view.Unreadable: "its end is unknown", view.Orphaned: "no longer exists"}[p.State]
 }
 
 func (g groupDetail) tiles() []tile {
@@ -165,7 +163,7 @@ func (g groupDetail) tiles() []tile {
 	}
 	return []tile{
 		state,
-		{label: "Lag", value: lagText(&l.Figures), note: "records"},
+		{label: "Lag", value: lagText(&l.LagFigures), note: "records"},
 		{label: "Behind by", value: maybe(l.Age, words.Duration), note: "oldest unread record"},
 		read,
 		{label: "Catches up", value: catchUpText(l.CatchUp), note: "at the present rates"},
@@ -174,13 +172,13 @@ func (g groupDetail) tiles() []tile {
 }
 
 var (
-	limitSources = map[pace.LimitSource]string{
-		pace.LimitPublished: "as its members publish it", pace.LimitStated: "as stated in Foghorn's configuration",
-		pace.LimitObserved: "from when members left", pace.LimitDefault: "assumed from the default",
+	limitSources = map[view.LimitSource]string{
+		view.LimitPublished: "as its members publish it", view.LimitStated: "as stated in Foghorn's configuration",
+		view.LimitObserved: "from when members left", view.LimitDefault: "assumed from the default",
 	}
-	batchSources = map[pace.BatchSource]string{
-		pace.BatchStated: "as stated in Foghorn's configuration", pace.BatchMeasured: "measured under backlog",
-		pace.BatchEarlier: "measured before its last restart", pace.BatchDefault: "assumed from the client's default",
+	batchSources = map[view.BatchSource]string{
+		view.BatchStated: "as stated in Foghorn's configuration", view.BatchMeasured: "measured under backlog",
+		view.BatchEarlier: "assumed from an earlier release", view.BatchDefault: "assumed from the client's default",
 	}
 )
 
@@ -210,9 +208,9 @@ func (g groupDetail) facts() []fact {
 		coordinator = "Broker " + strconv.Itoa(int(g.Coordinator))
 	}
 	evictions := "None seen"
-	if p.Evictions > 0 {
-		evictions = words.Number(p.Evictions) + " seen"
-	} else if p.Source == pace.Replaying {
+	if g.Evictions.Total > 0 {
+		evictions = words.Number(g.Evictions.Total) + " seen"
+	} else if g.Source == view.Replaying {
 		evictions = "Unknown"
 	}
 	return []fact{
@@ -240,7 +238,7 @@ func (r *Request) calm(g groupDetail) string {
 	case g.Lag.Unread > 0:
 		return "The end of " + words.Count(g.Lag.Unread, "partition") + " could not be read."
 	}
-	if g.Pace.Source == pace.Replaying {
+	if g.Source == view.Replaying {
 		return "Its history is still being read."
 	}
 	return "It is not catching up at the present rates, but nothing has been found so far."
@@ -251,10 +249,10 @@ func (r *Request) timelineNote(g groupDetail) string {
 	if g.timeline.Limit > 0 {
 		note += " One that does not poll within " + words.Duration(g.timeline.Limit) + " is evicted."
 	}
-	if g.Pace.Source == pace.Sampling {
+	if g.Source == view.Sampling {
 		note += " Times come from samples, since `" + cluster.OffsetsTopic + "` cannot be read."
 	}
-	if slices.ContainsFunc(g.Pace.Members, func(t pace.Tenure) bool { return len(t.Commits) > 1 }) {
+	if slices.ContainsFunc(g.Roster.Members, func(t view.Tenure) bool { return len(t.Commits) > 1 }) {
 		note += " Close commits are drawn as one."
 	}
 	return note

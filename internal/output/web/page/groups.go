@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
@@ -22,7 +22,7 @@ const (
 )
 
 type groupRow struct {
-	*monitor.Group
+	*view.Group
 	health ui.Health
 	trend  func() chart.Chart
 }
@@ -37,10 +37,10 @@ var groupColumns = []column[groupRow]{
 		figure: func(g *groupRow) cluster.Maybe[float64] { return measured(g.Lag.Age) }},
 	{title: "Trend", class: "wide", help: "Lag over the last 15 minutes"},
 	{title: "Catches up", key: "catchup", help: "At the present rates", figure: func(g *groupRow) cluster.Maybe[float64] {
-		if g.Lag.CatchUp.Outlook == lag.Never {
+		if g.Lag.CatchUp.Outlook == view.Never {
 			return cluster.Some(math.Inf(1))
 		}
-		return cluster.Maybe[float64]{Value: g.Lag.CatchUp.In.Seconds(), Known: g.Lag.CatchUp.Outlook != lag.NoOutlook}
+		return cluster.Maybe[float64]{Value: g.Lag.CatchUp.In.Seconds(), Known: g.Lag.CatchUp.Outlook != view.NoOutlook}
 	}},
 	{title: "Poll limit used", key: "limit", help: "The share of the poll limit that a full batch takes",
 		figure: func(g *groupRow) cluster.Maybe[float64] { return limitUseOf(g.Group).Maybe }},
@@ -72,7 +72,7 @@ func (r *Request) groups() frame {
 // backlog breaks ties in health. It ignores the sawtooth of a group that keeps
 // up, or rows would change places at every refresh.
 func (g *groupRow) backlog() cluster.Maybe[float64] {
-	if g.Lag.CatchUp.Outlook == lag.KeepingUp || g.Lag.Age.Known && g.Lag.Age.Value < 30*time.Second {
+	if g.Lag.CatchUp.Outlook == view.KeepingUp || g.Lag.Age.Known && g.Lag.Age.Value < 30*time.Second {
 		return exactly(0)
 	}
 	return exactly(g.Lag.Records.Value)
@@ -80,7 +80,7 @@ func (g *groupRow) backlog() cluster.Maybe[float64] {
 
 func (g *groupRow) severity() cluster.Maybe[float64] { return severity(g.health) }
 
-func topicsOf(g *monitor.Group) (names []string) {
+func topicsOf(g *view.Group) (names []string) {
 	for i := range g.Lag.Topics {
 		if t := &g.Lag.Topics[i]; !t.Left {
 			names = append(names, t.Name)
@@ -114,10 +114,10 @@ func (r *Request) addTrends(rows []*groupRow) {
 }
 
 // lagFloor is a lag that is still no trouble: that of half a minute's traffic.
-func lagFloor(g *monitor.Group) float64 { return max(30*g.Lag.Out.Value, 10) }
+func lagFloor(g *view.Group) float64 { return max(30*g.Lag.Out.Value, 10) }
 
 // lagText marks a count that is only a bound.
-func lagText(f *lag.Figures) string {
+func lagText(f *view.LagFigures) string {
 	text := maybe(f.Records, words.Number)
 	switch {
 	case text == "":
@@ -129,19 +129,19 @@ func lagText(f *lag.Figures) string {
 	return text
 }
 
-func catchUpText(c lag.CatchUp) string {
+func catchUpText(c view.CatchUp) string {
 	switch c.Outlook {
-	case lag.KeepingUp:
+	case view.KeepingUp:
 		return "Keeps up"
-	case lag.CatchingUp:
+	case view.CatchingUp:
 		return "In " + words.Duration(c.In)
-	case lag.Never:
+	case view.Never:
 		return "Never"
 	}
 	return ""
 }
 
-func stateText(g *monitor.Group) string {
+func stateText(g *view.Group) string {
 	if g.Rebalancing() {
 		return "Rebalancing"
 	}
@@ -150,10 +150,10 @@ func stateText(g *monitor.Group) string {
 
 // limitTone judges the share of the poll limit that a batch takes, as the rules do.
 func limitTone(share float64) ui.Tone {
-	switch {
-	case share >= 1:
+	switch finding.FitOf(share) {
+	case finding.Overruns:
 		return ui.Critical
-	case share >= 0.75:
+	case finding.BarelyFits:
 		return ui.Warning
 	}
 	return ui.Fine
@@ -167,16 +167,15 @@ type limitUse struct {
 	assumed bool // the batch size is a default
 }
 
-func limitUseOf(g *monitor.Group) limitUse {
-	b := g.SeenBudget()
-	use := limitUse{Maybe: g.LimitUse(), assumed: b.BatchAssumed && b.Took == 0}
-	if !use.Known && g.PollBound() {
-		bound := g.Pace.Record.High.Seconds() * float64(b.Batch) / b.Limit.Seconds()
-		use.atMost = bound > 0 && limitTone(bound) == ui.Fine
-		use.Maybe = cluster.Maybe[float64]{Value: bound, Known: use.atMost}
+func limitUseOf(g *view.Group) limitUse {
+	full := g.FullBatch()
+	use := limitUse{Maybe: g.LimitUse(), assumed: full.Assumed}
+	if !use.Known && finding.FitOf(full.Most) == finding.Fits {
+		use.Maybe, use.atMost = cluster.Some(full.Most), true
 	}
 	// What rests on a default is no worse than a notice.
-	if use.tone = limitTone(use.Value); use.tone != ui.Fine && use.assumed {
+	use.tone = limitTone(use.Value)
+	if use.tone != ui.Fine && use.assumed {
 		use.tone = ui.Notice
 	}
 	return use

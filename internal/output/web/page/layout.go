@@ -69,7 +69,7 @@ func (r *Request) liveAttributes() templ.OrderedAttributes {
 	if r.Path != "demo" { // the answer to a form cannot be asked for again
 		attributes = append(attributes, templ.KV[string, any]("data-events", r.to("events", url.Values{"cluster": {r.Cluster.Name}})))
 	}
-	if read := r.View.DataTime(); !read.IsZero() {
+	if read := r.View.DataTime(); !read.IsZero() && !r.View.Replayed {
 		attributes = append(attributes, templ.KV[string, any]("data-age", int(r.Now.Sub(read).Milliseconds())),
 			templ.KV[string, any]("data-old-after", int(oldAfter(r.View).Milliseconds())))
 	}

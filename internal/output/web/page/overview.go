@@ -6,7 +6,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 	"github.com/foghorn/foghorn/internal/output/web/flow"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
@@ -127,7 +127,7 @@ func (r *Request) replication() (ui.Tone, string) {
 }
 
 // troubledGroups names the groups with the worst findings.
-func troubledGroups(v *monitor.View, most int) (names []string) {
+func troubledGroups(v *view.View, most int) (names []string) {
 	for i := 0; i < len(v.Findings) && len(names) < most; i++ {
 		if name := v.Findings[i].Group; name != "" && !slices.Contains(names, name) {
 			names = append(names, name)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/queries"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/store/board"
@@ -39,7 +39,7 @@ type Request struct {
 	Zone    *time.Location
 	Now     time.Time
 	Cluster *board.Cluster
-	View    *monitor.View
+	View    *view.View
 
 	window window
 }
@@ -119,15 +119,15 @@ func (r *Request) ago(t time.Time) string {
 func (r *Request) clock(t time.Time) string { return t.In(r.Zone).Format("2 Jan 15:04:05 MST") }
 
 // oldAfter is the age at which data is too old to pass for the present.
-func oldAfter(v *monitor.View) time.Duration { return max(3*v.Interval+v.Took, 15*time.Second) }
+func oldAfter(v *view.View) time.Duration { return max(3*v.Interval+v.Took, 15*time.Second) }
 
-func (r *Request) old(v *monitor.View) bool {
+func (r *Request) old(v *view.View) bool {
 	read := v.DataTime()
 	return !read.IsZero() && r.Now.Sub(read) > oldAfter(v)
 }
 
 // healthOf is a cluster's health, which old data cannot show to be fine.
-func (r *Request) healthOf(v *monitor.View) ui.Health {
+func (r *Request) healthOf(v *view.View) ui.Health {
 	if h := ui.ClusterHealth(v); h.Tone != ui.Fine || !r.old(v) {
 		return h
 	}

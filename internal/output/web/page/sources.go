@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -147,7 +148,7 @@ func (r *Request) historySource() source {
 // missingRights are the findings that name one.
 func (r *Request) missingRights() (rights []*finding.Finding) {
 	for i := range r.View.Findings {
-		if f := &r.View.Findings[i]; f.Code == finding.LimitedAccess {
+		if f := &r.View.Findings[i]; f.Code == rules.LimitedAccess.Code {
 			rights = append(rights, f)
 		}
 	}
@@ -155,7 +156,7 @@ func (r *Request) missingRights() (rights []*finding.Finding) {
 }
 
 // measures returns the totals that are known, and those that are not by what they need.
-func (r *Request) measures() (known []monitor.Figure, missing []fact) {
+func (r *Request) measures() (known []view.Figure, missing []fact) {
 	for _, info := range measure.All() {
 		f := r.View.Figure(info.Measure)
 		if f.Known {

@@ -9,7 +9,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -17,7 +17,7 @@ import (
 const mostClients = 12 // readers, and writers, on a topic's page
 
 type topicRow struct {
-	*monitor.Topic
+	*view.Topic
 	health ui.Health
 }
 
@@ -96,7 +96,7 @@ type topicDetail struct {
 	topicRow
 	findings   []*finding.Finding
 	readers    []*groupRow // the worst
-	writers    []monitor.Writer
+	writers    []view.Writer
 	figures    []*figure
 	partitions []*partitionRow
 	listing    listing
@@ -122,7 +122,7 @@ func (r *Request) topic() frame {
 	v := r.View
 	t := v.Topic(r.Query.Get("name"))
 	if t == nil {
-		return absent(r, "topic", v.Topics, func(t monitor.Topic) string { return t.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedTopics })
+		return absent(r, "topic", v.Topics, func(t view.Topic) string { return t.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedTopics })
 	}
 	d := topicDetail{topicRow: topicRow{t, ui.TopicHealths(v)(t)}}
 	for i := range v.Findings {
@@ -136,7 +136,7 @@ func (r *Request) topic() frame {
 	}
 	sortDown(d.readers, (*groupRow).backlog)
 	sortDown(d.readers, (*groupRow).severity)
-	d.writers = slices.SortedStableFunc(slices.Values(t.Writers), func(a, b monitor.Writer) int { return cmp.Compare(b.Rate, a.Rate) })
+	d.writers = slices.SortedStableFunc(slices.Values(t.Writers), func(a, b view.Writer) int { return cmp.Compare(b.Rate, a.Rate) })
 	d.readers, d.writers = d.readers[:min(len(d.readers), mostClients)], d.writers[:min(len(d.writers), mostClients)]
 
 	only := measure.Key{Topic: t.Name}

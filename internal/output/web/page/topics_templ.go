@@ -6,12 +6,12 @@ package page
 
 //lint:file-ignore SA4006 This context is only used if a nested component is present.
 
-import "github.com/a-h/templ"
-import templruntime "github.com/a-h/templ/runtime"
-
 import (
 	"slices"
 	"strconv"
+
+	"github.com/a-h/templ"
+	templruntime "github.com/a-h/templ/runtime"
 
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -626,7 +626,7 @@ func readers(r *Request, t topicDetail) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if here := g.Lag.Topic(t.Name); here != nil {
-						templ_7745c5c3_Err = cell("num", lagText(&here.Figures)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = cell("num", lagText(&here.LagFigures)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

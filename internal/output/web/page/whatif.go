@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -54,7 +54,7 @@ func amount(text string, least float64, isTime bool) (float64, bool) {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-func (r *Request) whatIf(g *monitor.Group) whatIf {
+func (r *Request) whatIf(g *view.Group) whatIf {
 	today, spelling := g.SeenBudget(), g.Pace.Client.Profile().Spelling
 	w := whatIf{health: ui.Health{Tone: ui.Unknown}}
 	var wrong bool
@@ -117,7 +117,7 @@ func (r *Request) whatIf(g *monitor.Group) whatIf {
 }
 
 // judge takes the share apart from the budget, whose durations a huge batch would overflow.
-func (w *whatIf) judge(g *monitor.Group, b finding.Budget, share float64) {
+func (w *whatIf) judge(g *view.Group, b finding.Budget, share float64) {
 	w.share, w.health.Tone = share, limitTone(share)
 	w.verdict = map[ui.Tone]string{ui.Fine: "A full batch fits.", ui.Warning: "A full batch barely fits.", ui.Critical: "A full batch overruns the limit."}[w.health.Tone]
 	took := "centuries"

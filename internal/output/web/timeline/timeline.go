@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -17,7 +16,7 @@ import (
 
 const (
 	mostLanes = 12
-	// manyCommits is so many that pace may have dropped those before them.
+	// manyCommits is so many that the roster may have dropped those before them.
 	manyCommits = 40
 )
 
@@ -43,6 +42,16 @@ type Timeline struct {
 	Lanes  []*Lane
 	Hidden int // lanes left out, none worse than those shown
 	Limit  time.Duration
+	// Reasons say why members left in that time, in the order in which each first applied.
+	Reasons []Reason
+}
+
+// A Reason is the departures that have the same verdict, on the same evidence.
+type Reason struct {
+	Kind    Kind
+	Verdict string
+	Why     string
+	Times   int
 }
 
 // A Lane is one consumer, which has a new member id each time that it joins.
@@ -63,12 +72,12 @@ type Mark struct {
 	Title    string
 }
 
-// Fit returns the span in which a group's recent past is plainest: its last few
+// BestSpan returns the span in which a group's recent past is plainest: its last few
 // evictions, or else a few poll limits.
-func Fit(g *monitor.Group, now time.Time, skew time.Duration) time.Duration {
+func BestSpan(g *view.Group, now time.Time, skew time.Duration) time.Duration {
 	span := max(3*g.Pace.Limit.Value, time.Minute)
 	shown := 0
-	for _, d := range slices.Backward(g.Pace.Departures) {
+	for _, d := range slices.Backward(g.Evictions.Departures) {
 		ago := now.Sub(d.At.Add(skew)) + 2*d.Limit
 		if !d.Evicted {
 			continue
@@ -79,26 +88,26 @@ func Fit(g *monitor.Group, now time.Time, skew time.Duration) time.Duration {
 	}
 	// There is no use in showing the time before its first member.
 	first := now.Add(-skew)
-	for _, t := range g.Pace.Members {
+	for _, t := range g.Roster.Members {
 		first = slices.MinFunc([]time.Time{first, t.Joined}, time.Time.Compare)
 	}
-	for i := range g.Pace.Departures {
-		first = slices.MinFunc([]time.Time{first, g.Pace.Departures[i].Joined}, time.Time.Compare)
+	for i := range g.Evictions.Departures {
+		first = slices.MinFunc([]time.Time{first, g.Evictions.Departures[i].Joined}, time.Time.Compare)
 	}
 	return min(span, max(ui.Seconds(1.02*now.Sub(first.Add(skew)).Seconds()), time.Minute))
 }
 
 // Build lays out a group's members as of now. Skew is how far our clock is ahead of the broker's.
-func Build(g *monitor.Group, axis chart.Axis, now time.Time, skew time.Duration) *Timeline {
+func Build(g *view.Group, axis chart.Axis, now time.Time, skew time.Duration) *Timeline {
 	b := builder{Timeline: &Timeline{Axis: axis}, skew: skew, now: now.Add(-skew), byName: make(map[[2]string][]*Lane)}
 	if g.PollBound() {
 		b.Limit = g.Pace.Limit.Value
 	}
-	for i := range g.Pace.Departures {
-		b.departure(&g.Pace.Departures[i])
+	for i := range g.Evictions.Departures {
+		b.departure(&g.Evictions.Departures[i])
 	}
-	for i := range g.Pace.Members {
-		t := &g.Pace.Members[i]
+	for i := range g.Roster.Members {
+		t := &g.Roster.Members[i]
 		lane := b.tenure(t, b.now)
 		if since := waitingSince(g, t, skew); b.Limit > 0 && !since.IsZero() && b.now.Sub(since) > b.Limit/4 {
 			b.mark(lane, Waiting, since, b.now, "", fmt.Sprintf("No commit for %s while records wait; the poll limit is %s", words.Duration(b.now.Sub(since)), words.Duration(b.Limit)))
@@ -126,7 +135,7 @@ type builder struct {
 }
 
 // lane returns the first of a member's name and host that was free when it joined.
-func (b *builder) lane(t *pace.Tenure) *Lane {
+func (b *builder) lane(t *view.Tenure) *Lane {
 	key := [2]string{cmp.Or(t.Member.InstanceID, t.Member.ClientID, t.Member.ID), t.Member.Host}
 	for _, lane := range b.byName[key] {
 		if !lane.until.After(t.Joined) && lane.until.Before(b.now) {
@@ -138,7 +147,7 @@ func (b *builder) lane(t *pace.Tenure) *Lane {
 	return lane
 }
 
-func (b *builder) tenure(t *pace.Tenure, until time.Time) *Lane {
+func (b *builder) tenure(t *view.Tenure, until time.Time) *Lane {
 	lane, from := b.lane(t), t.Joined
 	lane.until = until
 	// Nothing is known of the time before its first commit, or before the oldest that is kept.
@@ -149,7 +158,7 @@ func (b *builder) tenure(t *pace.Tenure, until time.Time) *Lane {
 	b.mark(lane, Member, from, until, "", "Member "+ui.Name(t.Member.ID))
 	b.point(lane, Join, t.Joined, "Joined")
 	for _, at := range t.Commits {
-		// Closer ticks would only blur, and a long range could hold thousands.
+		// Closer ticks would run together, and a long range could hold thousands.
 		if at.Sub(lane.ticked) >= b.Axis.End.Sub(b.Axis.Start)/300 {
 			b.point(lane, Commit, at, "Committed")
 			lane.ticked = at
@@ -158,10 +167,10 @@ func (b *builder) tenure(t *pace.Tenure, until time.Time) *Lane {
 	return lane
 }
 
-func (b *builder) departure(d *pace.Departure) {
+func (b *builder) departure(d *view.Departure) {
 	lane := b.tenure(&d.Tenure, d.At)
+	b.verdict(lane, d)
 	if !d.Evicted {
-		b.point(lane, Leave, d.At, "Left")
 		return
 	}
 	limit, poll := words.Duration(d.Limit), d.Poll
@@ -175,19 +184,40 @@ func (b *builder) departure(d *pace.Departure) {
 	b.mark(lane, Overrun, poll, d.At, limit+" limit", what+" ran through the whole poll limit of "+limit)
 	back := cmp.Or(d.Back, b.now)
 	b.mark(lane, Wasted, d.At, back, "", "Out of the group for "+words.Duration(back.Sub(d.At)))
-	if d.Certain {
-		b.point(lane, Eviction, d.At, "Evicted")
-	} else {
-		b.point(lane, Eviction, d.At, "Likely evicted")
+}
+
+// verdict marks a departure with what it is taken for, and why.
+func (b *builder) verdict(lane *Lane, d *view.Departure) {
+	reason := Reason{Kind: Leave, Verdict: "Left", Why: d.Reason.Text()}
+	switch {
+	case d.Certain:
+		reason.Kind, reason.Verdict = Eviction, "Evicted"
+	case d.Evicted:
+		reason.Kind, reason.Verdict = Eviction, "Likely evicted"
 	}
+	before := len(lane.Marks)
+	b.mark(lane, reason.Kind, d.At, d.At, "", reason.Verdict+" at "+b.clock(d.At)+": "+reason.Why)
+	if len(lane.Marks) == before {
+		return
+	}
+	i := slices.IndexFunc(b.Reasons, func(r Reason) bool { return r.Verdict == reason.Verdict && r.Why == reason.Why })
+	if i < 0 {
+		i, b.Reasons = len(b.Reasons), append(b.Reasons, reason)
+	}
+	b.Reasons[i].Times++
+}
+
+func (b *builder) clock(at time.Time) string {
+	return at.Add(b.skew).In(b.Axis.Zone).Format("15:04:05 MST")
 }
 
 func (b *builder) point(lane *Lane, kind Kind, at time.Time, what string) {
-	b.mark(lane, kind, at, at, "", what+" at "+at.Add(b.skew).In(b.Axis.Zone).Format("15:04:05 MST"))
+	b.mark(lane, kind, at, at, "", what+" at "+b.clock(at))
 }
 
 func (b *builder) mark(lane *Lane, kind Kind, from, to time.Time, label, title string) {
-	if from, to = from.Add(b.skew), to.Add(b.skew); to.Before(b.Axis.Start) || from.After(b.Axis.End) || to.Before(from) {
+	from, to = from.Add(b.skew), to.Add(b.skew)
+	if to.Before(b.Axis.Start) || from.After(b.Axis.End) || to.Before(from) {
 		return
 	}
 	m := Mark{kind, b.Axis.X(from), b.Axis.X(to), label, title}
@@ -199,7 +229,7 @@ func (b *builder) mark(lane *Lane, kind Kind, from, to time.Time, label, title s
 }
 
 // waitingSince returns since when a member has had records to handle and has not committed, or zero.
-func waitingSince(g *monitor.Group, t *pace.Tenure, skew time.Duration) (since time.Time) {
+func waitingSince(g *view.Group, t *view.Tenure, skew time.Duration) (since time.Time) {
 	for _, tp := range t.Member.Assigned {
 		if p := g.Lag.Partition(tp); p != nil && p.Backlogged() && !p.Since.IsZero() && (since.IsZero() || p.Since.Before(since)) {
 			since = p.Since

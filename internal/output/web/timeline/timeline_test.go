@@ -2,14 +2,13 @@ package timeline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/pace"
-	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 )
 
@@ -17,19 +16,23 @@ func TestLoopIsOneLaneOnOurClock(t *testing.T) {
 	const skew = time.Hour
 	ours := func(second int64) time.Time { return time.Unix(1e9+second, 0) }
 	brokers := func(second int64) time.Time { return ours(second).Add(-skew) }
-	tenure := func(id string, joined int64, commits ...time.Time) pace.Tenure {
-		return pace.Tenure{Member: cluster.Member{ID: id, ClientID: "app"}, Joined: brokers(joined), Commits: commits}
+	tenure := func(id string, joined int64, commits ...time.Time) view.Tenure {
+		return view.Tenure{Member: cluster.Member{ID: id, ClientID: "app"}, Joined: brokers(joined), Commits: commits}
 	}
-	g := &monitor.Group{Group: &rules.Group{Pace: pace.Report{
-		Departures: []pace.Departure{
-			{Tenure: tenure("a", 0, brokers(10)), Poll: brokers(10), At: brokers(30), Back: brokers(40), Evicted: true, Limit: 20 * time.Second},
-			{Tenure: tenure("b", 40), Poll: brokers(40), At: brokers(60), Back: brokers(70), Evicted: true, Limit: 20 * time.Second},
-		},
+	g := &view.Group{
+		Evictions: view.Evictions{Departures: []view.Departure{
+			{Tenure: tenure("a", 0, brokers(10)), Verdict: view.Verdict{Reason: view.AfterCommit, Evicted: true, Poll: brokers(10)}, At: brokers(30), Back: brokers(40), Limit: 20 * time.Second},
+			{Tenure: tenure("b", 40), Verdict: view.Verdict{Reason: view.AfterCommit, Evicted: true, Poll: brokers(40)}, At: brokers(60), Back: brokers(70), Limit: 20 * time.Second},
+		}},
 		// Two processes may share a client id and a host.
-		Members: []pace.Tenure{tenure("c", 70), tenure("d", 80)},
-	}}}
+		Roster: view.Roster{Members: []view.Tenure{tenure("c", 70), tenure("d", 80)}},
+	}
+	drawn := Build(g, chart.Axis{Start: ours(0), End: ours(100), Zone: time.UTC}, ours(100), skew)
+	if want := []Reason{{Eviction, "Likely evicted", "it left one poll limit after its last commit", 2}}; !slices.Equal(drawn.Reasons, want) {
+		t.Errorf("the reasons are %+v", drawn.Reasons)
+	}
 	var lanes []string
-	for _, lane := range Build(g, chart.Axis{Start: ours(0), End: ours(100), Zone: time.UTC}, ours(100), skew).Lanes {
+	for _, lane := range drawn.Lanes {
 		var marks []string
 		for _, m := range lane.Marks {
 			marks = append(marks, fmt.Sprintf("%s %.0f-%.0f", m.Kind, m.From, m.To))
@@ -41,7 +44,7 @@ func TestLoopIsOneLaneOnOurClock(t *testing.T) {
 	if got := strings.Join(lanes, "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if span := Fit(g, ours(100), skew); span < 90*time.Second || span > 110*time.Second {
+	if span := BestSpan(g, ours(100), skew); span < 90*time.Second || span > 110*time.Second {
 		t.Errorf("the timeline spans %v, want the whole loop and little more", span)
 	}
 }

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // A Tone is a colour and the icon that says the same. It is also a CSS class.
@@ -46,7 +45,7 @@ func FindingHealth(f *finding.Finding) Health {
 }
 
 // GroupHealth is a group's worst finding. A group that could not be judged is not fine.
-func GroupHealth(v *monitor.View, g *monitor.Group) Health {
+func GroupHealth(v *view.View, g *view.Group) Health {
 	switch {
 	case len(g.Findings) > 0:
 		return FindingHealth(&g.Findings[0])
@@ -56,9 +55,9 @@ func GroupHealth(v *monitor.View, g *monitor.Group) Health {
 		return Health{Unknown, "Lag only"}
 	case g.Problem != "" || g.Lag.Unread > 0:
 		return Health{Unknown, "Not checked"}
-	case g.AwaitsHistory():
+	case g.AwaitsHistory() || g.Evictions.Undated:
 		return Health{Unknown, "Reading history"}
-	case g.Lag.CatchUp.Outlook == lag.Never: // no finding yet, but that is not fine
+	case g.Lag.CatchUp.Outlook == view.Never: // no finding yet, but that is not fine
 		return Health{Unknown, "Behind"}
 	}
 	return Health{Fine, "Fine"}
@@ -66,14 +65,14 @@ func GroupHealth(v *monitor.View, g *monitor.Group) Health {
 
 // TopicHealths returns a function that gives the health of a view's topic: that
 // of its worst partition, or its own finding.
-func TopicHealths(v *monitor.View) func(*monitor.Topic) Health {
+func TopicHealths(v *view.View) func(*view.Topic) Health {
 	found := make(map[string]*finding.Finding)
 	for i := range v.Findings {
 		if f := &v.Findings[i]; f.Group == "" && f.Severity != finding.Notice && found[f.Topic] == nil {
 			found[f.Topic] = f
 		}
 	}
-	return func(t *monitor.Topic) Health {
+	return func(t *view.Topic) Health {
 		if v.Problem != "" {
 			return outOfDate
 		} else if len(t.Partitions) == 0 {
@@ -94,7 +93,7 @@ func TopicHealths(v *monitor.View) func(*monitor.Topic) Health {
 }
 
 // PartitionHealth says whether a partition has a leader and all its replicas.
-func PartitionHealth(v *monitor.View, t *monitor.Topic, number int) Health {
+func PartitionHealth(v *view.View, t *view.Topic, number int) Health {
 	switch p := &t.Partitions[number]; {
 	case v.Problem != "":
 		return outOfDate
@@ -109,7 +108,7 @@ func PartitionHealth(v *monitor.View, t *monitor.Topic, number int) Health {
 }
 
 // ClusterHealth is a cluster's worst finding, or why it cannot be judged.
-func ClusterHealth(v *monitor.View) Health {
+func ClusterHealth(v *view.View) Health {
 	switch worst := Tone(finding.Worst(v.Findings)); {
 	case !v.Ready():
 		return Health{Unknown, "Connecting"}

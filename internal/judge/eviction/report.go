@@ -1,0 +1,59 @@
+package eviction
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// Total returns how many evictions there have ever been.
+func (l *Ledger) Total() int { return l.count.Total }
+
+// Report returns the cases, each with the partitions that are still as its member
+// left them. progressed is when the group last moved any commit.
+func (l *Ledger) Report(logs Logs, progressed time.Time) view.Evictions {
+	report := view.Evictions{Episode: l.count.Episode, Total: l.count.Total, Undated: len(l.questions) > 0}
+	if len(l.cases) > 0 {
+		report.Departures = make([]view.Departure, len(l.cases))
+	}
+	for i, c := range l.cases {
+		report.Episode = extend(report.Episode, c)
+		d := c.summary()
+		for _, h := range c.waiting() {
+			commit, _, backlog := logs.Position(h.TopicPartition)
+			// A group that works on other partitions is not meant to read the old records on this one.
+			if commit == h.Commit && backlog > 0 && (!h.OnlyOld || progressed.Before(c.At)) {
+				d.Stuck = append(d.Stuck, view.Stuck{TopicPartition: h.TopicPartition, OnlyOld: h.OnlyOld})
+			}
+		}
+		report.Departures[i] = d
+	}
+	return report
+}
+
+// summary returns all of a case that does not depend on the present.
+func (c *Case) summary() view.Departure {
+	d := view.Departure{
+		Tenure:     c.Tenure,
+		Verdict:    c.Verdict,
+		At:         c.At,
+		Back:       c.Back,
+		Silence:    c.Silence(),
+		Progressed: c.Progressed,
+		LateCommit: c.LateCommit,
+		Limit:      c.Limit,
+		Batch:      c.Batch,
+	}
+	var fullest int64
+	for _, h := range c.waiting() {
+		d.Waiting += h.Waiting
+		if h.Waiting <= fullest {
+			continue
+		}
+		fullest, d.Retry = h.Waiting, view.Retry{}
+		if h.Retry != nil {
+			d.Retry = *h.Retry
+		}
+	}
+	return d
+}

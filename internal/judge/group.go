@@ -1,0 +1,168 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/eviction"
+	"github.com/foghorn/foghorn/internal/judge/pace"
+	"github.com/foghorn/foghorn/internal/judge/roster"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// logPatience is how long a group waits for the offsets topic to speak of it,
+// before snapshots stand in.
+const logPatience = 30 * time.Second
+
+// A group joins up the parts that follow one group.
+type group struct {
+	judge *Judge
+	name  string
+
+	roster  *roster.Roster
+	ledger  *eviction.Ledger
+	pace    *pace.Tracker
+	lag     view.Lag
+	tracker rules.Tracker
+
+	logPartition int32
+	listed       time.Time // when a snapshot last had it, or the offsets topic first spoke of it
+	watched      time.Time // since when, if an earlier run began that
+	sample       roster.Sample
+	client       client.Kind
+	style        view.Style
+	saving       saving
+}
+
+// group returns the group of that name, which it makes if need be.
+func (j *Judge) group(name string) *group {
+	g := j.groups[name]
+	if g != nil {
+		return g
+	}
+	g = &group{judge: j, name: name}
+	g.roster = roster.New(g, j.snapshot != nil && j.snapshot.Time.After(j.started))
+	g.ledger = eviction.NewLedger(g.roster)
+	g.pace = pace.NewTracker(g)
+	g.sample.Backlog = g.backlog
+	if j.snapshot != nil {
+		g.listed = j.snapshot.Time
+	}
+	j.groups[name] = g
+	g.restore()
+	return g
+}
+
+func (g *group) settings() cluster.GroupSettings { return g.judge.setup.Groups[g.name] }
+
+// These make it a [roster.Listener].
+
+func (g *group) Committed(c *roster.Commit) {
+	g.pace.Committed(c)
+	g.ledger.Committed(c)
+}
+
+func (g *group) Departed(d *roster.Departure, held []cluster.Offset) { g.ledger.Add(d, held) }
+func (g *group) Misattributed()                                      { g.pace.Misattributed() }
+func (g *group) Retold()                                             { g.pace.Retold() }
+
+// refresh sets the group's events against the last snapshot, and fills in what they show.
+func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
+	s := &g.sample
+	s.Time, s.Group, s.Source = g.judge.brokerTime(g.judge.snapshot.Time), shown.Group, g.source(shown.Group, log)
+	s.Horizon = log.Since
+	g.roster.Observe(s)
+	shown.Source, shown.Late = s.Source, s.Source != view.Sampling && log.Of(shown.Group).Lagging()
+	if s.Source == view.Replaying {
+		shown.Evictions.Total = g.ledger.Total()
+		return
+	}
+
+	typical := g.typicalMember()
+	if typical != nil {
+		g.client = eviction.ClientOf(typical, shown.Settings)
+	}
+	g.style = g.pace.Conclude(&pace.Present{
+		Time:     s.Time,
+		Client:   g.client,
+		Type:     shown.Type,
+		Settings: shown.Settings,
+		Newcomer: g.roster.Newcomer(),
+		Backlog:  s.Backlog,
+	})
+	g.review(g.final())
+	if len(g.ledger.Questions()) > 0 {
+		g.judge.asking = append(g.judge.asking, g)
+	}
+	g.pace.OldestProcess(g.oldestProcess())
+
+	shown.Roster = g.roster.Report(s)
+	shown.Evictions = g.ledger.Report(g, shown.Roster.Progressed)
+	if typical == nil || shown.Type == cluster.Share {
+		shown.Pace = g.pace.Report(s.Time, view.Limit{})
+		shown.Pace.Batch = view.Batch{}
+	} else {
+		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, shown.Settings))
+		shown.Pace.Static = typical.InstanceID != ""
+	}
+	g.saving.note(shown, g.roster.Newcomer())
+}
+
+// source says what the roster has to go on.
+func (g *group) source(seen *cluster.Group, log *cluster.Coverage) view.Source {
+	read, heard := log.Of(seen), g.roster.Heard()
+	waited := g.judge.snapshot.Time.Sub(g.judge.started) >= logPatience
+	switch {
+	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited:
+		return view.Sampling
+	case !read.Replayed:
+		return view.Replaying
+	case !read.Recalled:
+		return view.Following
+	case !heard && log.Since.IsZero() && waited:
+		return view.Sampling // some services have the topic, and leave it empty
+	}
+	return view.Recalled
+}
+
+// final reports whether no older record is still to come.
+func (g *group) final() bool {
+	return g.sample.Source == view.Recalled || g.sample.Source == view.Sampling
+}
+
+func (g *group) review(final bool) {
+	g.ledger.Review(&eviction.Review{
+		Now:      g.judge.brokerTime(g.judge.snapshot.Time),
+		Logs:     g,
+		Settings: g.settings(),
+		Style:    g.style,
+		Pace:     g.pace,
+		Final:    final,
+	})
+}
+
+// typicalMember returns the newest member, which runs the latest settings, or
+// else the last to leave. It may be nil.
+func (g *group) typicalMember() *cluster.Member {
+	left := g.ledger.LastMember()
+	for _, m := range slices.Backward(g.roster.Members()) {
+		// Without its subscription, a member that is still joining says less than one that left.
+		if len(m.Assigned) > 0 || m.RebalanceTimeout > 0 || left == nil {
+			return &m.Member
+		}
+	}
+	return left
+}
+
+// oldestProcess returns when the longest-running member's process first joined; zero if unknown.
+func (g *group) oldestProcess() (oldest time.Time) {
+	for i, m := range g.roster.Members() {
+		if started := g.ledger.ProcessStart(m.Joined); i == 0 || started.Before(oldest) {
+			oldest = started
+		}
+	}
+	return oldest
+}

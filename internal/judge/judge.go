@@ -1,0 +1,176 @@
+// Package judge turns observations into views. It does no I/O and reads no
+// clock, so a capture drives it as a live cluster does.
+//
+// For each group, package roster follows the members, package eviction says why
+// they left, package pace learns how they work, and package lag how far behind
+// they are. Package rules then makes findings of it.
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// A Judge holds everything that changes as one cluster is watched. It is not safe for concurrent use.
+type Judge struct {
+	setup   cluster.Setup
+	book    *lag.Book
+	groups  map[string]*group
+	asking  []*group // those whose ledgers have questions
+	brokers brokers
+	tracker rules.Tracker // of the findings that concern no single group
+	earlier earlier
+
+	snapshot *cluster.Snapshot
+	metrics  *measure.Metrics
+	skew     time.Duration // how far our clock is ahead of the brokers'
+	started  time.Time
+	newDates bool // the book has some that the groups' lags lack
+	view     *view.View
+}
+
+const (
+	// mostGroups, the limit of a snapshot, also bounds those that only events have named. History can name any
+	// number that have gone, and a snapshot brings in those that matter.
+	mostGroups = 50_000
+
+	// unlistedFor is how long a group is kept that no snapshot has. The offsets
+	// topic may speak of it first, and it drops out while its coordinator restarts.
+	unlistedFor = 2 * time.Minute
+)
+
+// New returns the judge of a cluster that has not been seen yet.
+func New(setup cluster.Setup) *Judge {
+	return &Judge{
+		setup:  setup,
+		book:   lag.NewBook(),
+		groups: make(map[string]*group),
+		view:   &view.View{Name: setup.Name, Brokers: setup.Brokers, Interval: setup.Interval},
+	}
+}
+
+// Take takes the next observation. If that ends a refresh, it returns the view, and otherwise nil.
+func (j *Judge) Take(o cluster.Observation) *view.View {
+	switch {
+	case o.Event != nil:
+		j.apply(o.Event)
+	case o.Older != nil:
+		if g := j.groups[o.Older.Group]; g != nil {
+			g.roster.Recall(o.Older)
+		}
+	case o.Reread != nil:
+		j.reread(*o.Reread)
+	case o.Snapshot != nil && j.setup.Brokers:
+		j.observe(o.Snapshot)
+	case o.Dates != nil && j.snapshot != nil:
+		j.date(o.Dates)
+	case o.Coverage != nil && j.snapshot != nil:
+		return j.judge(o.Coverage)
+	case o.Outage != nil && j.setup.Brokers:
+		return j.judgeOutage(o.Outage)
+	case o.Metrics != nil && j.setup.Brokers:
+		j.metrics = o.Metrics // for the next refresh
+	case o.Metrics != nil:
+		return j.judgeScraped(o.Metrics)
+	}
+	return nil
+}
+
+func (j *Judge) apply(e *cluster.Event) {
+	g := j.groups[e.Group]
+	if g == nil {
+		if len(j.groups) >= mostGroups || j.snapshot != nil && j.snapshot.ShedGroups.Has(e.Group) {
+			return
+		}
+		g = j.group(e.Group)
+	}
+	g.logPartition = e.LogPartition
+	g.roster.Apply(e)
+	if g.ledger.Overfull() && j.snapshot != nil {
+		g.review(true)
+	}
+}
+
+func (j *Judge) reread(partition int32) {
+	for _, g := range j.groups {
+		if g.logPartition == partition {
+			g.roster.Reread()
+		}
+	}
+}
+
+func (j *Judge) observe(s *cluster.Snapshot) {
+	j.measureNewDates() // the book keeps them for one snapshot
+	j.snapshot, j.started = s, cmp.Or(j.started, s.Time)
+	if replaced := j.book.Observe(s); len(replaced) > 0 {
+		for _, g := range j.groups {
+			g.roster.ForgetTopics(replaced)
+		}
+	}
+	for i := range s.Groups {
+		g := j.group(s.Groups[i].Name)
+		g.listed, g.logPartition = s.Time, s.Groups[i].LogPartition
+	}
+	maps.DeleteFunc(j.groups, func(_ string, g *group) bool { return s.Time.Sub(g.listed) > unlistedFor })
+	j.brokers.observe(s)
+	j.measure()
+}
+
+// measure works out each group's lag.
+func (j *Judge) measure() {
+	j.newDates = false
+	for i := range j.snapshot.Groups {
+		seen := &j.snapshot.Groups[i]
+		j.groups[seen.Name].lag = j.book.Measure(seen)
+	}
+}
+
+func (j *Judge) measureNewDates() {
+	if j.newDates {
+		j.measure()
+	}
+}
+
+func (j *Judge) date(d *cluster.Dates) {
+	j.book.Answer(d)
+	j.newDates = true
+	for _, g := range j.asking {
+		g.review(g.final())
+	}
+}
+
+// Questions returns what the brokers could say next of when records were
+// written: for each partition, a time after which to find the first record.
+func (j *Judge) Questions() map[cluster.TopicPartition]time.Time {
+	for _, g := range j.asking {
+		for _, q := range g.ledger.Questions() {
+			j.book.Ask(q.TopicPartition, q.At)
+		}
+	}
+	return j.book.Questions()
+}
+
+// WantsOlder reports whether a group in that partition of the offsets topic
+// has something to learn from its older records.
+func (j *Judge) WantsOlder(partition int32) bool {
+	for _, g := range j.groups {
+		if g.logPartition == partition && g.roster.WantsOlder() {
+			return true
+		}
+	}
+	return false
+}
+
+func (j *Judge) brokerTime(local time.Time) time.Time {
+	if local.IsZero() {
+		return local
+	}
+	return local.Add(-j.skew)
+}

@@ -1,0 +1,102 @@
+package lag
+
+import (
+	"math"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// A trend watches the low points of a group's lag, because commits make a
+// sawtooth of the rest. It does so at two scales: the short one for speed, and
+// the long one for slow growth and for batches that take minutes. It is stored, so
+// its JSON names never change.
+type trend struct {
+	Scales [2][]bucket `json:"scales"`
+	Since  time.Time   `json:"since,omitzero"` // the start of the growth, if there is one
+	From   int64       `json:"from,omitzero"`
+	Long   bool        `json:"long,omitzero"` // the long scale found it
+}
+
+var bucketWidths = [2]time.Duration{10 * time.Second, 100 * time.Second}
+
+const (
+	windows       = 4
+	windowBuckets = 3
+)
+
+type bucket struct {
+	Began int64 `json:"began"` // Unix seconds
+	Low   int64 `json:"low"`
+	Read  int64 `json:"read"`
+	Lump  int64 `json:"lump"` // the largest single step
+}
+
+func (t *trend) add(now time.Time, g *view.Lag, moved int64) {
+	if !g.Records.Known || g.Unread > 0 || g.Records.Value == 0 || moved == 0 && len(t.Scales[0]) == 0 {
+		*t = trend{}
+		return
+	}
+	for i, width := range bucketWidths {
+		buckets := t.Scales[i]
+		if n := len(buckets); n == 0 || now.Sub(time.Unix(buckets[n-1].Began, 0)) >= width {
+			buckets = series.KeepLast(buckets, bucket{Began: now.Unix(), Low: math.MaxInt64}, windows*windowBuckets+1)
+		}
+		b := &buckets[len(buckets)-1]
+		b.Low, b.Read, b.Lump = min(b.Low, g.Records.Value), b.Read+moved, max(b.Lump, moved)
+		t.Scales[i] = buckets
+	}
+
+	behind := g.Age.Known && g.Age.Value >= UpToDate
+	if !t.Since.IsZero() {
+		// It holds until the low points stop rising, so that it does not flap.
+		scale := t.Scales[0]
+		if t.Long {
+			scale = t.Scales[1]
+		}
+		w, _ := merge(scale)
+		if last := w[windows-1]; g.Age.Known && !behind || last.Low <= w[1].Low || last.Read+w[windows-2].Read == 0 {
+			t.Since = time.Time{}
+		}
+		return
+	}
+	for i := range t.Scales {
+		if w, full := merge(t.Scales[i]); full && behind && rising(w) && g.Records.Value >= w[windows-1].Low {
+			t.Since, t.From, t.Long = time.Unix(w[0].Began, 0), w[0].Low, i == 1
+			return
+		}
+	}
+}
+
+func (t *trend) report() view.Growth {
+	return view.Growth{Known: len(t.Scales[0]) > windows*windowBuckets, Since: t.Since, From: t.From}
+}
+
+// merge joins the finished buckets into windows.
+func merge(buckets []bucket) (w [windows]bucket, full bool) {
+	if len(buckets) <= windows*windowBuckets {
+		return w, false
+	}
+	for i := range w {
+		w[i] = bucket{Began: buckets[i*windowBuckets].Began, Low: math.MaxInt64}
+		for _, b := range buckets[i*windowBuckets:][:windowBuckets] {
+			w[i].Low, w[i].Read, w[i].Lump = min(w[i].Low, b.Low), w[i].Read+b.Read, max(w[i].Lump, b.Lump)
+		}
+	}
+	return w, true
+}
+
+// rising reports whether each low point is above the last, by more in all than
+// chance arrivals, one burst or one large commit would explain.
+func rising(w [windows]bucket) bool {
+	var read, lump int64
+	growth := w[windows-1].Low - w[0].Low
+	for i, b := range w {
+		if b.Read == 0 || i > 0 && (b.Low-w[i-1].Low)*4*windows <= growth {
+			return false
+		}
+		read, lump = read+b.Read, max(lump, b.Lump)
+	}
+	return growth > 2*lump && float64(growth) > 4*math.Sqrt(float64(read+growth))
+}

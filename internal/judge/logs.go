@@ -1,0 +1,62 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/roster"
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// These answer a group's parts from the book, and convert to the broker's clock.
+
+// backlog returns what the group has yet to read on a partition.
+func (g *group) backlog(tp cluster.TopicPartition) roster.Backlog {
+	j := g.judge
+	if p := g.lag.Partition(tp); p != nil {
+		b := roster.Backlog{Records: p.Records, Since: p.Since, RecordSince: p.RecordSince}
+		if p.Since.After(j.started) { // dated by our own samples
+			b.Since, b.RecordSince = j.brokerTime(b.Since), j.brokerTime(b.RecordSince)
+		}
+		return b
+	}
+	// A group that is between members, and has never committed, shows no topics.
+	if p := j.snapshot.Topic(tp.Topic).Partition(tp.Partition); p != nil && p.End > 0 {
+		return roster.Backlog{Records: p.End - max(p.Start, 0)}
+	}
+	return roster.Backlog{}
+}
+
+// Arrival makes it a [pace.Arrivals].
+func (g *group) Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time) {
+	after, by = g.judge.book.Arrival(tp, offset)
+	return g.judge.brokerTime(after), g.judge.brokerTime(by)
+}
+
+// The rest make it an [eviction.Logs].
+
+func (g *group) Written(tp cluster.TopicPartition, offset int64) series.Span {
+	after, by := g.Arrival(tp, offset)
+	if !after.IsZero() {
+		return series.Span{From: after, To: by}
+	}
+	written := g.judge.book.Stamped(tp, offset)
+	written.To = series.Earliest(written.To, by)
+	return written
+}
+
+func (g *group) EndAt(tp cluster.TopicPartition, at time.Time) int64 {
+	return g.judge.book.EndAt(tp, at.Add(g.judge.skew), at)
+}
+
+func (g *group) Dated(tp cluster.TopicPartition, at time.Time) bool {
+	return g.judge.book.Dated(tp, at.Add(g.judge.skew), at)
+}
+
+func (g *group) Position(tp cluster.TopicPartition) (commit int64, moved time.Time, backlog int64) {
+	commit, moved = g.roster.Position(tp)
+	if p := g.lag.Partition(tp); commit < 0 && p != nil {
+		commit = p.Committed
+	}
+	return commit, moved, g.backlog(tp).Records
+}

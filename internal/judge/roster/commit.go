@@ -1,0 +1,160 @@
+package roster
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// A Commit is one member's part of a commit request. A record does not name its
+// member, so it is credited to whoever owns the partition.
+type Commit struct {
+	Member  *Member
+	Time    time.Time
+	Steps   []Step
+	Records int64 // the growth of the offsets
+
+	// From is the member's last commit or assignment. It is zero if that is
+	// unknown, or if Records is, as after a seek.
+	From  time.Time
+	First bool // From is an assignment
+	// WorkFrom is like From, but passes over commits that made no progress.
+	WorkFrom time.Time
+
+	Resolution    time.Duration // how much earlier than Time it may have been
+	Transactional bool
+	Presumed      bool // it may have been a peer's
+}
+
+// A Step is one partition's move in one commit.
+type Step struct {
+	Partition *cluster.TopicPartition
+	From, To  int64 // From may be Unknown
+}
+
+func (r *Roster) commit(c change) {
+	r.committers = r.committers[:0]
+	progressed := false
+	for i := range c.Offsets {
+		p := r.position(c.Offsets[i].TopicPartition)
+		step := Step{&p.TopicPartition, p.offset, c.Offsets[i].At}
+		p.move(step.To, instantOf(c.Time))
+		progressed = progressed || step.To > step.From
+		if 0 <= step.From && step.From < step.To {
+			r.progressed = series.Latest(r.progressed, c.Time)
+		}
+		if 0 <= step.To && step.To < step.From {
+			r.noteRewind(p, step.From, c.Time)
+		}
+		if p.owner == nil {
+			r.noteLateCommit(p.orphanedBy, step)
+			continue
+		}
+		if len(p.owner.commitSteps) == 0 {
+			r.committers = append(r.committers, p.owner)
+		}
+		p.owner.commitSteps = append(p.owner.commitSteps, step)
+	}
+	r.attendance.commit(c.Time, len(r.members) > 0, progressed)
+	for _, m := range r.committers {
+		r.credit(m, c)
+		m.commitSteps = m.commitSteps[:0]
+	}
+}
+
+func (r *Roster) noteLateCommit(d *Departure, s Step) {
+	if d != nil && !d.LateCommit && 0 <= s.From && s.From < s.To {
+		d.LateCommit = true
+		r.departures.revision++
+	}
+}
+
+// credit ends a member's gap with the commit whose steps it holds.
+func (r *Roster) credit(m *Member, c change) {
+	commit := &r.credited
+	*commit = Commit{
+		Member:        m,
+		Time:          c.Time,
+		Steps:         m.commitSteps,
+		From:          m.gapFrom,
+		First:         m.gapIsFirst,
+		WorkFrom:      series.Latest(m.advancedAt, m.LastAssigned()),
+		Resolution:    c.resolution,
+		Transactional: c.Transactional,
+		Presumed:      m.presumed && len(r.members) > 1,
+	}
+	for _, s := range commit.Steps {
+		commit.Records += s.To - s.From
+		if s.From < 0 || s.To < s.From || c.Time.Before(m.gapFrom) {
+			commit.From = time.Time{}
+		}
+	}
+
+	m.polls.note(c.Time, m.LastAssigned())
+	m.commits.note(instantOf(c.Time))
+	m.tick(c.Time)
+	m.gapFrom, m.gapIsFirst = c.Time, false
+	if commit.Records > 0 {
+		m.advancedAt = c.Time
+	}
+	if !commit.From.IsZero() && !commit.First {
+		m.rhythm.add(c.Time.Sub(commit.From).Seconds(), commit.Records)
+	}
+	r.listener.Committed(commit)
+}
+
+// tick keeps a commit for drawing the member's tenure, unless it is close to the last.
+func (m *Member) tick(now time.Time) {
+	const maxTicks, ticksPerLimit = 48, 20
+	if now.Sub(series.Last(m.ticks)) >= max(m.RebalanceTimeout/ticksPerLimit, time.Second) {
+		m.ticks = series.KeepLast(m.ticks, now, maxTicks)
+	}
+}
+
+// lastPolls are a member's last commit and the two polls before it, newest first.
+type lastPolls [3]time.Time
+
+func (p *lastPolls) note(commit, assigned time.Time) {
+	const sameBatch = 100 * time.Millisecond // some members send a commit for each partition
+	if commit.Sub(p[0]) < sameBatch {
+		return
+	}
+	if assigned.After(p[0]) {
+		*p = lastPolls{assigned}
+	}
+	*p = lastPolls{commit, p[0], p[1]}
+}
+
+func (p *lastPolls) earlier() []time.Time {
+	return slices.DeleteFunc(slices.Clone(p[1:]), time.Time.IsZero)
+}
+
+// A Rhythm is a running summary of the gaps between one member's commits. It is
+// stored, so its JSON names never change.
+type Rhythm struct {
+	Gaps      int     `json:"gaps"`
+	Mean      float64 `json:"mean"`      // seconds
+	Deviation float64 `json:"deviation"` // seconds
+	Singles   int     `json:"singles"`   // how many in a row took one record, or one and a marker
+}
+
+func (r *Rhythm) add(length float64, records int64) {
+	const memory = 16 // gaps
+	r.Gaps++
+	r.Singles++
+	if records > 2 {
+		r.Singles = 0
+	}
+	weight := 1 / float64(min(r.Gaps, memory))
+	if r.Gaps > 1 {
+		r.Deviation += weight * (math.Abs(length-r.Mean) - r.Deviation)
+	}
+	r.Mean += weight * (length - r.Mean)
+}
+
+// Steady reports whether gaps are more regular than random arrivals would make
+// them, which deviate by three quarters of their mean.
+func (r *Rhythm) Steady() bool { return r.Deviation < 0.4*r.Mean }

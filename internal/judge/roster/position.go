@@ -1,0 +1,127 @@
+package roster
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// A position is a group's commit on one partition. A large cluster has a
+// million, and each commit writes to one, so it is kept small.
+type position struct {
+	cluster.TopicPartition
+	offset     int64
+	commits    commitTimes
+	movedAt    instant
+	settled    int64 // its offset before the commits since settledAt, which may be out of order
+	settledAt  instant
+	passedOver instant // when its owner last worked on another deep backlog instead
+	owner      *Member
+	ownedAt    instant    // when that owner was given it
+	orphanedBy *Departure // its last owner's departure, while it has no new one
+}
+
+func (r *Roster) position(tp cluster.TopicPartition) *position {
+	p := r.positions[tp]
+	if p == nil {
+		p = &position{TopicPartition: tp, offset: cluster.Unknown}
+		r.positions[tp] = p
+	}
+	return p
+}
+
+// Position returns the commit on a partition, or Unknown, and when it was last seen to move.
+func (r *Roster) Position(tp cluster.TopicPartition) (commit int64, moved time.Time) {
+	if p := r.positions[tp]; p != nil {
+		return p.offset, p.movedAt.time()
+	}
+	return cluster.Unknown, time.Time{}
+}
+
+// ForgetTopics drops the positions on topics that have been deleted or made anew.
+func (r *Roster) ForgetTopics(topics map[string]bool) {
+	for tp := range r.positions {
+		if topics[tp.Topic] {
+			r.forget(tp)
+		}
+	}
+}
+
+func (r *Roster) forget(tp cluster.TopicPartition) {
+	if p := r.positions[tp]; p != nil && p.owner != nil {
+		p.offset = cluster.Unknown
+	} else {
+		delete(r.positions, tp)
+	}
+}
+
+// A consumer's commits can land out of order, with nothing handled again.
+// Asynchronous ones are a few records apart. Those that librdkafka held while its
+// coordinator was away are any number apart, but land together.
+const (
+	disorderRecords = 10
+	disorderTime    = 5 * time.Second
+)
+
+func (p *position) move(to int64, now instant) {
+	if time.Duration(now-p.settledAt) > disorderTime {
+		p.settled, p.settledAt = p.offset, now
+	}
+	if to != p.offset {
+		p.offset, p.movedAt = to, now
+	}
+	p.commits.note(now)
+}
+
+func (r *Roster) noteRewind(p *position, from int64, now time.Time) {
+	const oneReset = time.Second // a tool resets all partitions within this
+	back, rewind := from-p.offset, &r.rewind
+	disorder := p.owner != nil && back < disorderRecords || p.settled >= 0 && p.offset >= p.settled
+	if disorder || !now.After(r.remembered.through) {
+		return
+	}
+	if now.Sub(rewind.At) > oneReset {
+		*rewind = view.Rewind{}
+	}
+	if back > rewind.From-rewind.To {
+		rewind.Partition, rewind.From, rewind.To = p.TopicPartition, from, p.offset
+	}
+	rewind.At = now
+	rewind.Records += back
+	rewind.Partitions++
+}
+
+// An instant is a time in a third of the room: Unix nanoseconds, or 0 for the zero time.
+type instant int64
+
+func instantOf(t time.Time) instant {
+	if t.IsZero() {
+		return 0
+	}
+	return instant(t.UnixNano())
+}
+
+func (i instant) time() time.Time {
+	if i == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, int64(i))
+}
+
+// commitTimes are those of the last two commits.
+type commitTimes struct{ last, previous instant }
+
+func (c *commitTimes) note(at instant) {
+	switch {
+	case at > c.last:
+		c.previous, c.last = c.last, at
+	case at < c.last && at > c.previous:
+		c.previous = at
+	}
+}
+
+func (c *commitTimes) merge(other commitTimes) {
+	c.note(other.previous)
+	c.note(other.last)
+}

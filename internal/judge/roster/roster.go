@@ -1,0 +1,175 @@
+// Package roster follows who is in a group, which partitions each member owns,
+// and where the commits stand. It says what happened, and never why: it tells
+// a [Listener] of each commit and each departure.
+//
+// Its events come from the offsets topic or, where that cannot be read, from
+// the difference between snapshots. All times are by the broker's clock, and
+// memory is bounded whatever the history.
+package roster
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// Defaults of Kafka's clients that a broker does not reveal.
+const (
+	ClassicHeartbeat = 3 * time.Second // heartbeat.interval.ms
+	NewHeartbeat     = 5 * time.Second // group.consumer.heartbeat.interval.ms
+	AutoCommit       = 5 * time.Second // auto.commit.interval.ms
+)
+
+// A Listener is told what a roster makes of its events.
+type Listener interface {
+	// Committed takes one member's part of a commit request. It must keep nothing of it but Step.Partition.
+	Committed(*Commit)
+	// Departed takes a new departure, and the commits on the partitions that its
+	// member held. The roster adds to the departure when the member returns.
+	Departed(d *Departure, held []cluster.Offset)
+	// Misattributed says that the commits marked Presumed may have been other members'.
+	Misattributed()
+	// Retold says that the offsets topic will tell again what has been told.
+	Retold()
+}
+
+// A Roster follows one group. It is not safe for concurrent use.
+type Roster struct {
+	listener Listener
+	present
+	departures departures
+	attendance attendance
+	rebalances rebalances
+	rewind     view.Rewind
+	remembered remembered
+	watched    time.Time // since the first snapshot
+	newcomer   time.Time // when a new process last joined
+	progressed time.Time // when a commit last moved on
+}
+
+// present is what the roster starts afresh when its events do.
+type present struct {
+	members   []*Member
+	positions map[cluster.TopicPartition]*position
+	older     older
+
+	heard      bool  // the offsets topic has spoken of this group
+	caughtUp   bool  // recent history has been set against a snapshot
+	generation int32 // a classic group's latest
+	rostered   bool  // a generation has been seen
+	changedAt  time.Time
+	presumedAt time.Time // when members were last taken from a snapshot
+	retell     bool      // the offsets topic's next event starts from further back
+	sampledAt  time.Time // the last snapshot that stood in for it
+
+	// Scratch for commit.
+	committers []*Member
+	credited   Commit
+}
+
+// New returns a roster that knows nothing yet. isNew says that Foghorn saw the cluster without the group.
+func New(l Listener, isNew bool) *Roster {
+	return &Roster{listener: l, present: newPresent(), attendance: attendance{isNew: isNew}}
+}
+
+func newPresent() present {
+	return present{positions: make(map[cluster.TopicPartition]*position)}
+}
+
+// A change is an event, with what a snapshot must add to stand in for the offsets topic.
+type change struct {
+	*cluster.Event
+	resolution time.Duration // it happened no more than this before its Time; 0 if exact
+	classic    bool          // a member's own event, but in a classic group
+	replaced   bool          // a static member has taken its own place
+}
+
+// Apply takes the group's next event from the offsets topic.
+func (r *Roster) Apply(e *cluster.Event) {
+	if r.retell {
+		r.present = newPresent()
+		r.listener.Retold()
+	}
+	r.heard = true
+	r.apply(change{Event: e})
+}
+
+func (r *Roster) apply(c change) {
+	switch c.Kind {
+	case cluster.Committed:
+		r.commit(c)
+	case cluster.OffsetsDeleted:
+		for _, o := range c.Offsets {
+			r.forget(o.TopicPartition)
+		}
+	default:
+		r.changeMembers(c)
+	}
+}
+
+// Heard reports whether the offsets topic has said anything of the group.
+func (r *Roster) Heard() bool { return r.heard }
+
+// Reread says that the offsets topic will start again from further back.
+func (r *Roster) Reread() { r.retell, r.heard = true, false }
+
+// Members returns the present members, the newest last. The caller must not change them.
+func (r *Roster) Members() []*Member { return r.members }
+
+// Newcomer returns when a new process last joined.
+func (r *Roster) Newcomer() time.Time { return r.newcomer }
+
+// A Sample is the group as a snapshot showed it.
+type Sample struct {
+	Time   time.Time
+	Group  *cluster.Group
+	Source view.Source
+	// Horizon is where the history that has been read begins, if the offsets topic holds more.
+	Horizon time.Time
+	Backlog func(cluster.TopicPartition) Backlog
+}
+
+// A Backlog is what a group has yet to read on one partition.
+type Backlog struct {
+	Records int64
+	Since   time.Time // when the oldest of them was written; zero if unknown
+	// RecordSince is likewise, not counting one that may be a transaction's marker.
+	RecordSince time.Time
+}
+
+// Observe takes a snapshot's account of the group.
+func (r *Roster) Observe(s *Sample) {
+	if r.watched.IsZero() {
+		r.watched = s.Time
+	}
+	if s.Source == view.Recalled && !r.older.joined {
+		r.joinOlder()
+	}
+	switch {
+	case s.Group.Problem != "":
+	case s.Source == view.Sampling:
+		r.sample(s)
+	default:
+		r.presume(s)
+	}
+}
+
+// Report returns the roster as of a sample. It shares nothing that the roster will change.
+func (r *Roster) Report(s *Sample) view.Roster {
+	report := view.Roster{
+		Watched:       r.watched,
+		LastActive:    r.attendance.LastActive,
+		ScheduledAway: r.attendance.scheduledAway(s.Time),
+		Progressed:    r.progressed,
+		Rebalancing:   r.rebalancing(s),
+		Rewind:        r.rewind,
+	}
+	for _, m := range r.members {
+		if !m.Away {
+			report.Members = append(report.Members, m.tenure())
+			report.Waits = r.appendWaits(report.Waits, m, s)
+		}
+	}
+	return report
+}

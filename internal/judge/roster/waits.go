@@ -1,0 +1,80 @@
+package roster
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// shortestWait is longer than the usual timers leave between commits.
+const shortestWait = time.Minute
+
+// appendWaits adds the backlogs that a member has not moved for a while.
+func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample) []view.Wait {
+	busyAt := r.busyAt(m, s)
+	for _, tp := range m.Assigned {
+		p := r.positions[tp]
+		if p == nil {
+			continue
+		}
+		p.passedOver = max(p.passedOver, busyAt)
+		since := series.Latest(r.unmovedSince(p, s), p.passedOver.time(), m.Joined)
+		if s.Time.Sub(since) < shortestWait {
+			continue
+		}
+		backlog := s.Backlog(tp)
+		if backlog.Records <= 1 { // one may be a transaction's marker
+			continue
+		}
+		if backlog.RecordSince.IsZero() {
+			backlog.RecordSince = r.watched
+		}
+		since = series.Latest(since, backlog.RecordSince)
+		if s.Time.Sub(since) >= shortestWait {
+			waits = append(waits, view.Wait{TopicPartition: tp, Since: since, Owner: m.Member})
+		}
+	}
+	return waits
+}
+
+// busyAt returns when a member last moved a deep backlog. A poll drains one
+// partition before the next, so it has not stopped on its others till then.
+func (r *Roster) busyAt(m *Member, s *Sample) (at instant) {
+	if len(m.Assigned) == 1 {
+		return 0
+	}
+	for _, tp := range m.Assigned {
+		p := r.positions[tp]
+		if p == nil || p.movedAt <= at {
+			continue
+		}
+		moved := r.rememberedMove(p, p.movedAt.time())
+		if backlog := s.Backlog(tp); backlog.Records > 1 && moved.Sub(backlog.RecordSince) > shortestWait {
+			at = max(at, instantOf(moved))
+		}
+	}
+	return at
+}
+
+// unmovedSince returns the time since which its present owner has surely not moved a commit.
+func (r *Roster) unmovedSince(p *position, s *Sample) time.Time {
+	since := cmp.Or(max(p.movedAt, p.ownedAt).time(), s.Horizon)
+	if s.Source == view.Sampling {
+		since = series.Latest(since, r.watched)
+	}
+	if p.ownedAt.time().After(r.remembered.through) {
+		return series.Latest(r.rememberedMove(p, since), p.ownedAt.time())
+	}
+	return r.rememberedMove(p, since)
+}
+
+// rememberedMove prefers what an earlier run saw. Compaction leaves only the
+// last of many equal commits, and that would pass for a move.
+func (r *Roster) rememberedMove(p *position, seen time.Time) time.Time {
+	if was, ok := r.remembered.unmoved[p.TopicPartition]; ok && was.Commit == p.offset && was.Since.Before(seen) {
+		return was.Since
+	}
+	return seen
+}

@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// Abandoned is lag that nobody means to read.
+var Abandoned = &Rule{
+	Code:     "abandoned",
+	Severity: finding.Notice,
+	Explains: effectsOfLoop | Jump,
+	Manual: Manual{
+		Section: Lag,
+		Text:    "Nobody has consumed in the group for a day, or it has offsets on a topic that its members no longer read. That lag raises no warning, and a group that is abandoned has no other finding.",
+		Remedy:  "delete the group, or those offsets.",
+	},
+	Group: abandoned,
+}
+
+const abandonedAfter = 24 * time.Hour
+
+func abandoned(g *Group) Answer {
+	idle, exact := g.idle()
+	// Someone who has just tried to start it has not given it up.
+	tried := !g.Roster.LastActive.IsZero() && g.since(g.Roster.LastActive) < abandonedAfter
+	if tried || idle < max(abandonedAfter, g.scheduledPatience()) {
+		return abandonedTopics(g)
+	}
+	f := &finding.Finding{
+		Summary:     fmt.Sprintf("%s looks abandoned: nobody has consumed in it for %s.", g.name(), words.Duration(idle)),
+		Consequence: "Its lag raises no warning.",
+		Steps:       []finding.Step{{Text: "If it is retired, delete it with `kafka-consumer-groups.sh --delete`. If not, start its application."}},
+	}
+	if !exact {
+		f.Confidence = finding.Likely
+	}
+	if g.Lag.Records.Value > 0 {
+		f.Evidence = []string{"It is behind by " + g.backlog(f) + "."}
+	}
+	return found(f)
+}
+
+func abandonedTopics(g *Group) Answer {
+	var left []string
+	for i := range g.Lag.Topics {
+		// A deploy can leave a topic without readers for a moment.
+		if t := &g.Lag.Topics[i]; t.Left && t.Backlogged() && (t.Lost > 0 || t.Age.Value > silentAfter) {
+			left = append(left, t.Name)
+		}
+	}
+	if len(left) == 0 {
+		return fine
+	}
+	answer := found(&finding.Finding{
+		Summary:     fmt.Sprintf("%s still has offsets on %s, which its members no longer read.", g.name(), words.Names(left, 3)),
+		Consequence: "That lag grows for ever. Foghorn leaves it out of the group's figures, but other tools count it.",
+		Steps:       []finding.Step{{Text: "Delete those offsets with `kafka-consumer-groups.sh --delete-offsets`."}},
+		Facts:       finding.Facts{Topic: left[0]},
+	})
+	answer.aside = true
+	return answer
+}

@@ -1,0 +1,140 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// replicas sorts the partitions that lack a replica by how bad that is.
+type replicas struct {
+	partitions, lacking int
+
+	offline, refusing tally
+	short             tally            // of a replica on a broker that is up
+	down              map[int32]*tally // by broker, the partitions that it holds
+}
+
+// A tally gathers partitions for one finding.
+type tally struct {
+	partitions int
+	topics     []string
+	brokers    map[int32]bool // those that are out of sync
+}
+
+func (c *Cluster) replication() *replicas {
+	if c.replicas != nil {
+		return c.replicas
+	}
+	r := &replicas{down: make(map[int32]*tally)}
+	for id := range c.Silent {
+		r.down[id] = &tally{}
+	}
+	listed := make(map[int32]bool)
+	for _, b := range c.Snapshot.Brokers {
+		listed[b.ID] = true
+	}
+	for i := range c.Snapshot.Topics {
+		t := &c.Snapshot.Topics[i]
+		for n := range t.Partitions {
+			r.add(t, &t.Partitions[n], listed)
+		}
+	}
+	c.replicas = r
+	return r
+}
+
+func (r *replicas) add(t *cluster.Topic, p *cluster.Partition, listed map[int32]bool) {
+	r.partitions++
+	if p.Offline() || p.UnderReplicated() {
+		r.lacking++
+	}
+	unexplained := false
+	for _, id := range p.Replicas {
+		// The controller drops a dead broker from the metadata, but its replicas still name it.
+		if !listed[id] && r.down[id] == nil {
+			r.down[id] = &tally{}
+		}
+		if held := r.down[id]; held != nil {
+			held.add(t.Name, p)
+		} else if !slices.Contains(p.ISR, id) {
+			unexplained = true
+		}
+	}
+	switch {
+	case p.Offline():
+		r.offline.add(t.Name, p)
+	case t.UnderMinISR(p):
+		r.refusing.add(t.Name, p)
+	case unexplained:
+		r.short.add(t.Name, p)
+	}
+}
+
+func (t *tally) add(topic string, p *cluster.Partition) {
+	t.partitions++
+	if len(t.topics) == 0 || series.Last(t.topics) != topic {
+		t.topics = append(t.topics, topic)
+	}
+	if t.brokers == nil {
+		t.brokers = make(map[int32]bool)
+	}
+	for _, id := range p.Replicas {
+		if p.Offline() || !slices.Contains(p.ISR, id) {
+			t.brokers[id] = true
+		}
+	}
+}
+
+func (t *tally) String() string {
+	return words.Count(t.partitions, "partition") + " of " + words.Names(t.topics, 3)
+}
+
+// answer finds the tally's partitions to be in a state, if it has any.
+func (t *tally) answer(state string) Answer {
+	if t.partitions == 0 {
+		return fine
+	}
+	var ids []string
+	for _, id := range slices.Sorted(maps.Keys(t.brokers)) {
+		ids = append(ids, strconv.Itoa(int(id)))
+	}
+	return found(&finding.Finding{
+		Summary:  fmt.Sprintf("%s %s %s.", t, words.Verb(t.partitions, "is", "are"), state),
+		Evidence: []string{"The missing replicas are on " + words.Verb(len(ids), "broker ", "brokers ") + words.List(ids, 5) + "."},
+		Facts:    finding.Facts{Partitions: t.partitions, Topic: t.topics[0]},
+	})
+}
+
+// scrapedCount finds so many partitions or brokers in a state as Prometheus counts.
+func (c *Cluster) scrapedCount(what measure.Measure, noun, state, claim string) Answer {
+	reading := c.Metrics.Totals[what]
+	total, known := reading.Total()
+	switch {
+	case !known:
+		return unknown(what.Info().Title + ". " + reading.Missing)
+	case total < 1:
+		return fineBecause("%s", claim)
+	}
+	n := int(total)
+	f := &finding.Finding{
+		Summary:  fmt.Sprintf("%s %s %s.", words.Count(n, noun), words.Verb(n, "is", "are"), state),
+		Evidence: []string{fromPrometheus(reading.Origin, c.Now)},
+	}
+	if noun == "partition" {
+		f.Facts.Partitions = n
+	}
+	return found(f)
+}
+
+func fromPrometheus(o measure.Origin, now time.Time) string {
+	return fmt.Sprintf("This is from Prometheus (%s), as of %s.", o.Dialect.Title, words.Ago(now.Sub(o.AsOf)))
+}

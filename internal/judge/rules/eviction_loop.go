@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/eviction"
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// EvictionLoop is the fault that Foghorn is for.
+var EvictionLoop = &Rule{
+	Code:        "eviction-loop",
+	Severity:    finding.Critical,
+	Symptom:     Stop,
+	Explains:    effectsOfLoop,
+	Consequence: "Each eviction loses the commit, so the same records are handled again, with their side effects, and nothing behind them is read. A restart will not end it.",
+	Claim:       calm,
+	Manual: Manual{
+		Section:  PollLimit,
+		Text:     "Members were evicted at the limit twice or more, and some partition with a backlog made no progress in between.",
+		Evidence: "who left and when, the stuck partition and offset, and the batch time.",
+		Remedy:   "lower `max.poll.records`, raise the limit, or run the handler apart from the poll loop. The finding gives the numbers. A restart does not help.",
+		Clears:   "at the first commit on the stuck partition. `evicted` then follows for its usual time.",
+	},
+	Group: evictionLoop,
+}
+
+// longestLoop bounds the period of a loop whose last two evictions were far apart.
+const longestLoop = eviction.History / 4
+
+func evictionLoop(g *Group) Answer {
+	loops := slices.DeleteFunc(g.chains(), func(c *chain) bool { return !g.loops(c) })
+	if len(loops) == 0 {
+		return g.noDeparture()
+	}
+	c := loops[0]
+	evictions := evictionsAmong(c.departures)
+	count, budget := max(g.Evictions.Episode.Evictions, len(evictions)), g.budgetAt(evictions)
+
+	f := &finding.Finding{Confidence: confidenceOf(evictions...), Since: evictions[0].At}
+	f.Summary = LoopSummary(g.name(), f, budget)
+	stuck := g.pointAt(f, c.partition)
+	if others := len(loops) - 1; others > 0 {
+		stuck += fmt.Sprintf(" %s %s stuck too.", words.Count(others, "other partition"), words.Verb(others, "is", "are"))
+	}
+	f.Facts.Evictions, f.Facts.Partitions = count, len(loops)
+	f.Evidence = []string{g.evictionsSeen(f, count), stuck}
+	g.explainOverrun(f, budget, series.Last(evictions))
+	return found(f)
+}
+
+// loops reports whether a chain is of evictions, and its next is not overdue.
+func (g *Group) loops(c *chain) bool {
+	if !c.mostlyEvictions() {
+		return false
+	}
+	two := series.Tail(evictionsAmong(c.departures), 2)
+	period := min(two[1].At.Sub(two[0].At), longestLoop)
+	return g.since(c.last().At) <= max(HungAfter(max(two[1].Limit, g.Pace.Limit.Value)), 2*period)
+}
+
+// LoopSummary words a loop's headline, for a subject such as "Group `orders`".
+func LoopSummary(subject string, f *finding.Finding, b finding.Budget) string {
+	cause := "it cannot finish a batch within " + ItsLimit(b.Limit)
+	if b.Took > 0 {
+		cause = fmt.Sprintf("%s takes %s, and its poll limit is %s", words.Verb(b.Batch, "one record", "a batch"), words.Duration(b.Took), words.Duration(b.Limit))
+	}
+	return fmt.Sprintf("%s is %sin an eviction loop: %s.", subject, Hedge(f), cause)
+}
+
+// ItsLimit names a poll limit, which may be unknown.
+func ItsLimit(limit time.Duration) string {
+	if limit == 0 {
+		return "its poll limit"
+	}
+	return "its poll limit of " + words.Duration(limit)
+}

@@ -1,0 +1,126 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// LatentOverrun is the prediction: all is well, until a batch is full.
+var LatentOverrun = &Rule{
+	Code:        "latent-overrun",
+	Severity:    finding.Warning,
+	Symptom:     SlowBatch,
+	Consequence: "All is well while batches stay small. After an outage, a deploy or a burst, it will be evicted before it can commit.",
+	Claim:       "A full batch fits within the poll limit in %s.",
+	Manual: Manual{
+		Section: PollLimit,
+		Text: "All is well today, but a full batch would overrun the limit. It is a notice while the batch size or the limit is only assumed. " +
+			"For a week after a batch has been lowered, a restart brings that notice back until a backlog shows the size again, since a rollback looks like any other restart.",
+		Evidence: "the time per record, the largest batch that the group survives, and the pause that would leave one.",
+		Remedy:   "as for `eviction-loop`. If the setting has already been changed, [state it](configuration.md#groups) with the lines that the finding prints.",
+	},
+	Group: latentOverrun,
+}
+
+// The best estimate of a full batch's share of the limit must overrun, and the
+// evidence must rule out a safe half. An open finding needs less, so that it
+// does not flap. These are tuned on the simulation.
+const (
+	opensAtShare, opensAtLeast = 1.0, 0.5
+	holdsAtShare, holdsAtLeast = 0.85, 0.35
+)
+
+func latentOverrun(g *Group) Answer {
+	if !g.PollBound() {
+		return moot
+	}
+	if len(g.Roster.Members) == 0 {
+		return unknown("") // between two releases, or stopped
+	}
+	full, b := g.FullBatch(), g.Budget()
+	share, least := opensAtShare, opensAtLeast
+	if g.open != nil {
+		share, least = holdsAtShare, holdsAtLeast
+	}
+	switch {
+	case full.Fit == finding.Fits:
+		return fine
+	case b.Share() > share && full.Least > least:
+		return found(g.describePrediction(b))
+	case g.open != nil && (full.Most > 0 || b.Batch == 0):
+		return moot // there are figures, and they no longer bear it out
+	}
+	return unknown("Whether a full batch fits in %s. That shows after some minutes of watched traffic, and needs a known batch size.")
+}
+
+func (g *Group) describePrediction(b finding.Budget) *finding.Finding {
+	p := &g.Pace
+	verb, fate := "will", "loop"
+	if b.Share() <= opensAtShare {
+		verb = "may"
+	}
+	if p.Style.Kind == view.EachRecord {
+		fate = "be evicted"
+	}
+	f := &finding.Finding{
+		Confidence: finding.Likely,
+		Summary:    fmt.Sprintf("%s %s %s at its first full batch%s.", g.name(), verb, fate, g.assumption()),
+	}
+	f.Evidence = []string{
+		fmt.Sprintf("%s So a batch of %s needs %s, and its limit is %s.", g.paceSeen(), words.Number(b.Batch), words.Duration(b.FullBatch()), words.Duration(b.Limit)),
+		g.batchSeen(),
+		g.margin(f, b),
+	}
+	g.advise(f, b, p.Batch)
+	if g.assumption() == "" {
+		return f
+	}
+
+	f.Severity, f.Confidence = finding.Notice, finding.Assumed
+	key, value := "max_poll_records", int64(cmp.Or(p.Batch.LoweredTo, b.SafeBatch(), 1))
+	if !b.BatchAssumed {
+		key, value = "max_poll_interval_ms", b.SafeLimit().Milliseconds()
+	}
+	f.Steps = append(f.Steps, finding.Step{
+		Text:  "Calm traffic cannot show that the setting has been changed. Once it has, or if it already was, state its real value in `foghorn.yaml`:",
+		Paste: finding.Statement(g.Cluster, g.Name, key, value),
+	})
+	return f
+}
+
+// assumption returns the clause that a prediction depends on, if there is one.
+func (g *Group) assumption() string {
+	p := &g.Pace
+	setting := words.Code(p.Client.Profile().Spelling.BatchName)
+	switch {
+	case p.Batch.Source == view.BatchDefault:
+		return fmt.Sprintf(", if %s is still %s's default of %d", setting, p.Client.Title(), p.Batch.Records)
+	case p.Batch.LoweredTo > 0:
+		return fmt.Sprintf(", if %s is back at %d", setting, p.Batch.Records)
+	case p.Batch.Source == view.BatchEarlier:
+		return fmt.Sprintf(", if %s is still %d", setting, p.Batch.Records)
+	case p.Limit.Source == view.LimitDefault:
+		return ", if its poll limit is still the default of " + words.Duration(p.Limit.Value)
+	}
+	return ""
+}
+
+func (g *Group) batchSeen() string {
+	batch := g.Pace.Batch
+	size := words.Number(batch.Records)
+	switch {
+	case batch.Source == view.BatchStated:
+		return "The batch size of " + size + " is the one stated in Foghorn's configuration."
+	case batch.Source == view.BatchMeasured:
+		return "Under backlog, its batches stop at " + size + "."
+	case batch.LoweredTo > 0:
+		return "Its batch was lowered from " + size + " to " + words.Number(batch.LoweredTo) + ", and its members have restarted since. A rollback would look the same."
+	case batch.Source == view.BatchEarlier:
+		return "In an earlier release, its batches stopped at " + size + "."
+	}
+	return "A broker cannot see the batch size. Its members look like " + g.Pace.Client.Title() + ", whose default is " + size + "."
+}

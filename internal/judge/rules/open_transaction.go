@@ -1,0 +1,84 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// OpenTransaction is a transaction that holds consumers back.
+var OpenTransaction = &Rule{
+	Code:        "open-transaction",
+	Severity:    finding.Warning,
+	Consequence: "Consumers with `isolation.level=read_committed` can read nothing after it. They are not at fault.",
+	Steps:       []finding.Step{{Text: "Find its producer with `kafka-transactions.sh describe-producers`. If that is gone, `find-hanging` and `abort` end it."}},
+	Manual: Manual{
+		Section: TheCluster,
+		Text:    "A transaction has been open for two minutes, and a live group's commit has reached it. That group is not reported as stalled.",
+		Remedy:  "find its producer, or abort it, with `kafka-transactions.sh`.",
+	},
+	Cluster: openTransaction,
+}
+
+// openAfter is twice the default transaction.timeout.ms.
+const openAfter = 2 * time.Minute
+
+// heldBack is what open transactions on one topic hold back.
+type heldBack struct {
+	oldest *view.PartitionLag
+	groups []string
+}
+
+func openTransaction(c *Cluster) (answer Answer) {
+	byTopic := make(map[string]*heldBack)
+	for i := range c.Groups {
+		g := &c.Groups[i]
+		for _, t := range g.Lag.Topics {
+			for n := range t.Partitions {
+				switch p := &t.Partitions[n]; {
+				case !p.Blocked || p.Owner < 0:
+				case p.Since.IsZero():
+					answer = unknown("")
+				case c.Now.Sub(p.Since) >= openAfter:
+					byTopic[t.Name] = byTopic[t.Name].with(g.Name, p)
+				}
+			}
+		}
+	}
+	for topic, held := range byTopic {
+		answer.findings = append(answer.findings, c.describeTransaction(topic, held))
+	}
+	return answer
+}
+
+func (h *heldBack) with(group string, p *view.PartitionLag) *heldBack {
+	if h == nil {
+		return &heldBack{oldest: p, groups: []string{group}}
+	}
+	if p.Since.Before(h.oldest.Since) {
+		h.oldest = p
+	}
+	if series.Last(h.groups) != group {
+		h.groups = append(h.groups, group)
+	}
+	return h
+}
+
+func (c *Cluster) describeTransaction(topic string, held *heldBack) finding.Finding {
+	p := held.oldest
+	stable := c.Snapshot.Topic(topic).Partitions[p.Number].Stable
+	where := Where(cluster.TopicPartition{Topic: topic, Partition: p.Number})
+	groups := words.Verb(len(held.groups), "group ", "groups ") + words.Names(held.groups, 3)
+	return finding.Finding{
+		Topic:    topic,
+		Since:    p.Since,
+		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", where, words.Duration(c.Now.Sub(p.Since)), groups),
+		Evidence: []string{fmt.Sprintf("It began at offset %s, and the log ends at %s.", words.Number(stable), words.Number(p.End))},
+		Facts:    finding.Facts{Topic: topic, Partition: new(p.Number), Offset: &stable, Records: p.End - stable},
+	}
+}

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// RecordsLost is a log that starts beyond the commit.
+var RecordsLost = &Rule{
+	Code:     "records-lost",
+	Severity: finding.Critical,
+	Symptom:  Jump,
+	// The group's next commit wipes out the trace, but not the loss.
+	Lingers:     15 * time.Minute,
+	Consequence: "It goes on from wherever `auto.offset.reset` says. With `latest`, it skips what remains too.",
+	Steps:       []finding.Step{{Text: "Send those records again from their source, if they matter."}},
+	Manual: Manual{
+		Section: Lag,
+		Text:    "The log starts beyond the group's commit.",
+		Remedy:  "send the records again from their source, and raise the retention.",
+		Clears:  "15 minutes after the group has moved on.",
+	},
+	Group: recordsLost,
+}
+
+func recordsLost(g *Group) Answer {
+	var worst *view.PartitionLag
+	var facts finding.Facts
+	for _, t := range g.Lag.Topics {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			if t.Left || p.Lost <= 1 { // one may be a transaction's marker
+				continue
+			}
+			facts.Records += p.Lost
+			facts.Partitions++
+			if worst == nil || p.Lost > worst.Lost {
+				worst, facts.Topic = p, t.Name
+			}
+		}
+	}
+	if worst == nil {
+		return fine
+	}
+	facts.Partition, facts.Offset = new(worst.Number), new(worst.Committed)
+	where := Where(cluster.TopicPartition{Topic: facts.Topic, Partition: worst.Number})
+	return found(&finding.Finding{
+		Summary:  fmt.Sprintf("%s has lost up to %s, which were deleted before it committed them.", g.name(), words.Count(facts.Records, "record")),
+		Evidence: []string{fmt.Sprintf("On %s its commit was at offset %s, and the log starts at %s.", where, words.Number(worst.Committed), words.Number(worst.Committed+worst.Lost))},
+		Steps:    []finding.Step{{Text: "Raise the retention of " + words.Code(facts.Topic) + ", and find why the group fell so far behind."}},
+		Facts:    facts,
+	})
+}

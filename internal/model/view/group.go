@@ -1,0 +1,50 @@
+package view
+
+import (
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+)
+
+// A Group is all that is known of one group. The times in its Roster, Evictions
+// and Pace are by the broker's clock.
+type Group struct {
+	*cluster.Group
+	Cluster  string
+	Settings cluster.GroupSettings
+
+	Source Source
+	Late   bool // the reading of its events has fallen behind
+
+	Lag       Lag
+	Roster    Roster
+	Evictions Evictions
+	Pace      Pace
+	PollGap   PollGap
+
+	Findings []finding.Finding // worst first
+}
+
+// Source says where a group's events come from, and how far they have been read.
+type Source uint8
+
+// The sources.
+const (
+	Replaying Source = iota // the offsets topic is being read, and has not reached the present
+	Following               // its recent history is read
+	Recalled                // and so are its older records
+	Sampling                // the topic is of no use, and snapshots stand in for it
+)
+
+// AwaitsHistory reports whether its events have yet to be read up to the snapshot. It
+// is not judged till then: old events beside a new snapshot would look like a stall or a hang.
+func (g *Group) AwaitsHistory() bool {
+	return g.Consumes() && (g.Source == Replaying || g.Late)
+}
+
+// A PollGap is the longest time between polls that a client itself has reported to Prometheus.
+type PollGap struct {
+	ClientID string
+	Longest  time.Duration
+}

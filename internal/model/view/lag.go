@@ -1,0 +1,168 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/consumer/progress"
+	"github.com/foghorn/foghorn/internal/model/cluster"
+)
+
+// LagFigures sum up the lag on a set of partitions.
+type LagFigures struct {
+	// Records is the readable backlog on the partitions that have a commit.
+	Records cluster.Maybe[int64]
+	// Uncommitted is the most that can be waiting on those that have none.
+	Uncommitted int64
+	// Lost is how many were deleted before they were read.
+	Lost int64
+	// Unread counts the partitions that Records lacks, because their end is unknown.
+	Unread int
+	// Inflated says that Records counts offsets that hold no record.
+	Inflated bool
+
+	// Age is that of the oldest unread record.
+	Age     cluster.Maybe[time.Duration]
+	In, Out cluster.Maybe[float64] // records a second
+}
+
+// Lag is one group's lag.
+type Lag struct {
+	LagFigures
+	Topics []TopicLag // by name
+
+	UsualIn cluster.Maybe[float64] // In, over a quarter of an hour
+	MovedAt time.Time              // when a commit was last seen to move
+	CatchUp CatchUp
+	Growth  Growth
+	Expiry  Expiry
+}
+
+// TopicLag is a group's lag on one topic.
+type TopicLag struct {
+	Name string
+	LagFigures
+	// Left says that the group's members no longer read this topic. It is not
+	// counted in the group's figures.
+	Left bool
+	// Transactional says that a transaction has been seen open on the topic.
+	Transactional bool
+
+	Partitions []PartitionLag // by number
+}
+
+// PartitionState says what a partition's figures mean.
+type PartitionState uint8
+
+// The states of a partition.
+const (
+	Measured    PartitionState = iota
+	Uncommitted                // Records is an upper bound: the group may have started at either end
+	Unreadable                 // its end is unknown
+	Orphaned                   // the commit is for a partition that no longer exists
+)
+
+// PartitionLag is a group's lag on one partition.
+type PartitionLag struct {
+	Number    int32
+	State     PartitionState
+	Blocked   bool  // the commit has reached an open transaction
+	Owner     int32 // index into the group's members, or Unknown
+	Committed int64 // or Unknown
+	End       int64 // or Unknown
+	Records   int64
+	Lost      int64
+	// Foghorn's library says in its commits what it has finished beyond them,
+	// which Records leaves out, and which record is in trouble.
+	Finished int64
+	Stuck    *progress.Stuck
+
+	Since time.Time // when the oldest unread record was written; zero if unknown
+
+	// RecordSince is Since, unless the oldest offset waited alone for so long that it
+	// may be a marker. It is then when the next was written.
+	RecordSince time.Time
+
+	Dated bool // Since needs no more questions
+	Lone  bool // the oldest offset is one that may be a marker
+}
+
+// Age returns the age of the oldest unread record.
+func (p *PartitionLag) Age(now time.Time) cluster.Maybe[time.Duration] {
+	switch {
+	case p.State != Measured:
+	case p.Records == 0:
+		return cluster.Some(time.Duration(0))
+	case !p.RecordSince.IsZero():
+		return cluster.Some(max(now.Sub(p.RecordSince), 0))
+	}
+	return cluster.Maybe[time.Duration]{}
+}
+
+// Backlogged reports whether records are surely waiting, and not just a marker.
+func (p *PartitionLag) Backlogged() bool {
+	return p.State == Measured && (p.Records > 1 || p.Stuck != nil)
+}
+
+// Topic returns the lag on the named topic, or nil.
+func (g *Lag) Topic(name string) *TopicLag {
+	if i, ok := slices.BinarySearchFunc(g.Topics, name, func(t TopicLag, name string) int { return cmp.Compare(t.Name, name) }); ok {
+		return &g.Topics[i]
+	}
+	return nil
+}
+
+// Partition returns the lag on one partition, or nil.
+func (g *Lag) Partition(tp cluster.TopicPartition) *PartitionLag {
+	if t := g.Topic(tp.Topic); t != nil {
+		if i, ok := slices.BinarySearchFunc(t.Partitions, tp.Partition, func(p PartitionLag, n int32) int { return cmp.Compare(p.Number, n) }); ok {
+			return &t.Partitions[i]
+		}
+	}
+	return nil
+}
+
+// Backlogged reports whether records are surely waiting on a topic that the group reads.
+func (g *Lag) Backlogged() bool {
+	return slices.ContainsFunc(g.Topics, func(t TopicLag) bool { return !t.Left && t.Backlogged() })
+}
+
+// Backlogged reports whether records are surely waiting on some partition.
+func (t *TopicLag) Backlogged() bool {
+	return slices.ContainsFunc(t.Partitions, func(p PartitionLag) bool { return p.Backlogged() })
+}
+
+// Outlook says where a group's lag is heading.
+type Outlook uint8
+
+// The outlooks.
+const (
+	NoOutlook Outlook = iota // too little is known
+	KeepingUp
+	CatchingUp
+	Never // at this rate
+)
+
+// CatchUp says when a group will have read its backlog.
+type CatchUp struct {
+	Outlook Outlook
+	In      time.Duration // if CatchingUp
+}
+
+// Growth describes a backlog that keeps growing while the group works.
+type Growth struct {
+	Known bool      // it has been watched for long enough to tell
+	Since time.Time // zero unless it grows
+	From  int64     // the backlog then
+}
+
+// Expiry says when retention will first delete an unread record.
+type Expiry struct {
+	cluster.TopicPartition
+	In     cluster.Maybe[time.Duration]
+	Used   float64 // the share of the retention that the backlog spans
+	BySize bool
+	// Gaining says whether the oldest unread record is getting younger.
+	Gaining cluster.Maybe[bool]
+}

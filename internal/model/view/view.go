@@ -1,0 +1,149 @@
+// Package view holds all that is known of a cluster at one instant: what the
+// judge concludes, and every output reads. It does no I/O.
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// A View is all that is known of a cluster at one instant. Nobody changes it
+// once it has been published, so any number of readers need no lock.
+type View struct {
+	Name     string
+	Time     time.Time // when it was made
+	Interval time.Duration
+	Took     time.Duration // the refresh that made it
+
+	// Problem says why the last refresh failed. The rest of the view is then as
+	// old as Snapshot.Time.
+	Problem string
+
+	// Replayed says that it is from a capture, so its Time stands still. Cut says that the capture lacks its end.
+	Replayed, Cut bool
+
+	// Brokers says that brokers are named. Without them, Snapshot stays nil, and
+	// topics and groups are only what Prometheus shows: names, rates and lag.
+	Brokers bool
+
+	Snapshot *cluster.Snapshot // nil until a refresh has succeeded
+	Metrics  *measure.Metrics  // nil unless a Prometheus is named and has been asked
+	Topics   []Topic           // by name
+	Groups   []Group           // by name
+	Disks    []Disk
+	Log      cluster.Coverage
+
+	Findings []finding.Finding // worst first
+	Checks   []finding.Check
+}
+
+// A Topic is a topic with its totals.
+type Topic struct {
+	*cluster.Topic
+	In      cluster.Maybe[float64] // records a second
+	Records cluster.Maybe[int64]   // offsets retained
+	Bytes   cluster.Maybe[int64]   // on disk, counting every replica
+	Count   cluster.Maybe[int]     // partitions
+	Readers []string               // groups, by name
+
+	// Only Prometheus shows these.
+	BytesIn, BytesOut cluster.Maybe[float64] // a second
+	Writers           []Writer
+}
+
+// A Disk is one log directory and its forecast.
+type Disk struct {
+	Broker int32
+	cluster.Disk
+	Filling
+}
+
+// Filling says how a disk's free space is changing.
+type Filling struct {
+	PerSecond cluster.Maybe[float64] // bytes
+	FullIn    cluster.Maybe[time.Duration]
+	Watched   time.Duration
+}
+
+// A Writer is a producer that exports its own rate.
+type Writer struct {
+	ClientID string
+	Rate     float64 // records a second
+}
+
+// Fresh reports whether the brokers' figures are those of the present.
+func (v *View) Fresh() bool { return v.Snapshot != nil && v.Problem == "" }
+
+// Now returns the present, as far as this view is concerned.
+func (v *View) Now(clock time.Time) time.Time {
+	if v.Replayed {
+		return v.Time
+	}
+	return clock
+}
+
+// Ready reports whether the first refresh has ended, well or badly.
+func (v *View) Ready() bool { return !v.Time.IsZero() }
+
+// DataTime returns when the figures were read, or zero if there are none.
+func (v *View) DataTime() time.Time {
+	switch {
+	case v.Snapshot != nil:
+		return v.Snapshot.Time
+	case v.Metrics != nil && !v.Brokers:
+		return v.Metrics.Time
+	}
+	return time.Time{}
+}
+
+// Blind reports whether the login may see nothing at all. A broker then lists
+// no topics and no groups, without an error, and that must not pass for health.
+func (v *View) Blind() bool {
+	return v.Snapshot != nil && len(v.Snapshot.Denials) > 0 &&
+		!slices.ContainsFunc(v.Groups, func(g Group) bool { return g.Problem == "" }) &&
+		!slices.ContainsFunc(v.Topics, func(t Topic) bool { return !t.Internal })
+}
+
+// Group returns the group of that name, or nil.
+func (v *View) Group(name string) *Group {
+	if i, ok := slices.BinarySearchFunc(v.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) }); ok {
+		return &v.Groups[i]
+	}
+	return nil
+}
+
+// Topic returns the topic of that name, or nil.
+func (v *View) Topic(name string) *Topic {
+	if i, ok := slices.BinarySearchFunc(v.Topics, name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) }); ok {
+		return &v.Topics[i]
+	}
+	return nil
+}
+
+// Without returns a copy of the view that lacks the muted findings, and says that it does.
+func (v View) Without(muted func(code finding.Code, group string) bool) *View {
+	isMuted := func(f finding.Finding) bool { return muted(f.Code, f.Group) }
+	if muted == nil || !slices.ContainsFunc(v.Findings, isMuted) {
+		return &v
+	}
+	var names []string
+	for _, f := range v.Findings {
+		if isMuted(f) {
+			names = append(names, strings.TrimSuffix(string(f.Code)+" in "+words.Code(f.Group), " in ``"))
+		}
+	}
+	v.Findings, v.Groups = slices.DeleteFunc(slices.Clone(v.Findings), isMuted), slices.Clone(v.Groups)
+	for i := range v.Groups {
+		g := &v.Groups[i]
+		g.Findings = slices.DeleteFunc(slices.Clone(g.Findings), isMuted)
+	}
+	v.Checks = append(slices.Clone(v.Checks), finding.Check{Status: finding.Unchecked, Text: "Muted by the configuration: " + words.List(names, 3) + "."})
+	return &v
+}

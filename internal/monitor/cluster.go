@@ -1,0 +1,102 @@
+package monitor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/source/prometheus"
+)
+
+// A Cluster says what to watch, and how.
+type Cluster struct {
+	Name       string
+	Kafka      kafka.Options      // without brokers if only Prometheus is named
+	Prometheus *prometheus.Poller // may be nil
+
+	// Only, if set, narrows the watch to these groups, and to their partitions
+	// of the offsets topic.
+	Only   []string
+	Groups map[string]cluster.GroupSettings
+	Muted  func(code finding.Code, group string) bool // may be nil
+
+	Interval          time.Duration
+	OldBytesPerSecond int
+}
+
+func (c *Cluster) hasBrokers() bool { return len(c.Kafka.Brokers) > 0 }
+
+func (c *Cluster) watches(group string) bool {
+	if len(c.Only) > 0 {
+		return slices.Contains(c.Only, group)
+	}
+	return c.Kafka.Groups == nil || c.Kafka.Groups(group)
+}
+
+// Setup returns the part that bears on verdicts.
+func (c *Cluster) Setup() cluster.Setup {
+	setup := cluster.Setup{
+		Name:           c.Name,
+		Interval:       c.Interval,
+		Brokers:        c.hasBrokers(),
+		TopicsFiltered: c.Kafka.Topics != nil,
+		Groups:         c.watchedSettings(c.Groups),
+	}
+	if !setup.Brokers {
+		setup.Interval = max(c.Interval, prometheus.Interval)
+	}
+	return setup
+}
+
+func (c *Cluster) watchedSettings(all map[string]cluster.GroupSettings) map[string]cluster.GroupSettings {
+	watched := maps.Clone(all)
+	maps.DeleteFunc(watched, func(name string, _ cluster.GroupSettings) bool { return !c.watches(name) })
+	return watched
+}
+
+// narrow leaves out of an observation what is not watched. It reports whether
+// anything is left. Neither the judge nor a capture ever sees the rest.
+func (c *Cluster) narrow(o *cluster.Observation) bool {
+	switch {
+	case o.Event != nil, o.Older != nil:
+		return c.watches(cmp.Or(o.Event, o.Older).Group)
+	case o.Snapshot != nil:
+		o.Snapshot = c.narrowSnapshot(o.Snapshot)
+	case o.Metrics != nil:
+		o.Metrics = c.narrowMetrics(*o.Metrics)
+	}
+	return true
+}
+
+// narrowSnapshot is for replays. Live brokers are asked only about what is watched.
+func (c *Cluster) narrowSnapshot(s *cluster.Snapshot) *cluster.Snapshot {
+	unwatched := func(g cluster.Group) bool { return !c.watches(g.Name) }
+	if c.hasBrokers() || !slices.ContainsFunc(s.Groups, unwatched) {
+		return s
+	}
+	narrowed := *s
+	narrowed.Groups, narrowed.GroupsFiltered = slices.DeleteFunc(slices.Clone(s.Groups), unwatched), true
+	return &narrowed
+}
+
+func (c *Cluster) narrowMetrics(m measure.Metrics) *measure.Metrics {
+	hidden := func(topic string) bool { return c.Kafka.Topics != nil && !c.Kafka.Topics(topic) }
+	without := func(r measure.Reading, unwanted func(measure.Value) bool) measure.Reading {
+		r.Values = slices.DeleteFunc(slices.Clone(r.Values), unwanted)
+		return r
+	}
+	onHiddenTopic := func(v measure.Value) bool { return hidden(v.Topic) }
+	m.Topics = maps.Clone(m.Topics)
+	for what, reading := range m.Topics {
+		m.Topics[what] = without(reading, onHiddenTopic)
+	}
+	m.Producers = without(m.Producers, onHiddenTopic)
+	m.Lag = without(m.Lag, func(v measure.Value) bool { return hidden(v.Topic) || !c.watches(v.Group) })
+	m.LagTrend.Lines = slices.DeleteFunc(slices.Clone(m.LagTrend.Lines), func(l measure.Line) bool { return !c.watches(l.Group) })
+	return &m
+}

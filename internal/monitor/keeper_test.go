@@ -1,0 +1,116 @@
+package monitor
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/foghorn/foghorn/internal/demo"
+	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/source/kafka"
+	"github.com/foghorn/foghorn/internal/store/board"
+	"github.com/foghorn/foghorn/internal/store/charts"
+	"github.com/foghorn/foghorn/internal/store/state"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// withShop runs the demo's shop in virtual time. watch starts a monitor on it, with its keeper.
+func withShop(t *testing.T, test func(t *testing.T, shop *demo.Shop, watch func(dir string) (c *board.Cluster, stop func()))) {
+	synctest.Test(t, func(t *testing.T) {
+		var network kfake.VirtualNetwork
+		shop := must(demo.Start(context.Background(), demo.Options{Listen: network.Listen, Dial: network.DialContext}))
+		defer shop.Close()
+		test(t, shop, func(dir string) (*board.Cluster, func()) {
+			log := slog.New(slog.DiscardHandler)
+			m := must(New(Cluster{Name: "demo", Interval: time.Second, Kafka: kafka.Options{Brokers: shop.Brokers(), Dial: network.DialContext}}, log))
+			c := &board.Cluster{Name: "demo", Source: m, Charts: &charts.Charts{}}
+			file, unopened := state.Open(dir)
+			keeper := NewKeeper(c, m, file, unopened, log)
+			ctx, cancel := context.WithCancel(context.Background())
+			var work sync.WaitGroup
+			work.Go(func() { m.Run(ctx) })
+			work.Go(func() { keeper.Run(ctx) })
+			return c, func() { cancel(); work.Wait(); file.Close() }
+		})
+	})
+}
+
+func after(d time.Duration, c *board.Cluster) (v *view.View, found []string) {
+	time.Sleep(d)
+	synctest.Wait()
+	v, _ = c.View()
+	for _, f := range v.Findings {
+		if f.Code != rules.DiskFilling.Code {
+			found = append(found, f.Group+" "+string(f.Code))
+		}
+	}
+	return v, found
+}
+
+func TestTheShopsStoryOutlivesARestart(t *testing.T) {
+	withShop(t, func(t *testing.T, shop *demo.Shop, watch func(string) (*board.Cluster, func())) {
+		dir := t.TempDir()
+		c, stop := watch(dir)
+		if _, found := after(45*time.Second, c); !slices.Contains(found, "invoices eviction-loop") {
+			t.Errorf("after 45 s: %v", found)
+		}
+		want := []string{"invoices eviction-loop", "analytics falling-behind", "emails latent-overrun"}
+		before, found := after(195*time.Second, c)
+		if !slices.Equal(found, want) {
+			t.Fatalf("after 4 min: %v", found)
+		}
+		stop()
+
+		c, stop = watch(dir)
+		defer func() { stop() }()
+		for range 20 {
+			v, found := after(time.Second, c)
+			if !slices.Equal(found, want) || !v.Findings[0].Since.Equal(before.Findings[0].Since) {
+				t.Fatalf("after a restart: %v", found)
+			}
+			if counted := v.Group("invoices").Evictions.Total - before.Group("invoices").Evictions.Total; counted < 0 || counted > 2 {
+				t.Fatalf("the counter moved by %d", counted)
+			}
+		}
+
+		if err := shop.Tune(demo.LoopingGroup, before.Findings[0].Facts.SafeMaxPollRecords, 0); err != nil {
+			t.Fatal(err)
+		}
+		after(30*time.Second, c)
+		stop()
+		c, stop = watch(dir)
+		if !slices.ContainsFunc(c.Past(), func(p state.Past) bool { return p.Code == rules.EvictionLoop.Code && p.Until.After(p.Since) }) {
+			t.Errorf("past findings: %+v", c.Past())
+		}
+	})
+}
+
+func TestAnUnwritableDirectoryLeavesMonitoringRunning(t *testing.T) {
+	withShop(t, func(t *testing.T, _ *demo.Shop, watch func(string) (*board.Cluster, func())) {
+		file := filepath.Join(t.TempDir(), "file")
+		if err := os.WriteFile(file, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c, stop := watch(filepath.Join(file, "data"))
+		defer stop()
+		if v, _ := after(10*time.Second, c); len(v.Groups) == 0 || !strings.Contains(c.StorageProblem(), "--data-dir") {
+			t.Errorf("%d groups, and the problem is %q", len(v.Groups), c.StorageProblem())
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package monitor
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+// How many rounds of questions about when records were written there may be.
+const (
+	roundsInRefresh = 2
+	roundsAtStart   = 48
+)
+
+// refresh samples the cluster and publishes a view. It reports whether any broker answered.
+func (m *Monitor) refresh(ctx context.Context) bool {
+	began := time.Now()
+	snapshot, err := m.client.Sample(ctx)
+	if ctx.Err() != nil {
+		return false
+	}
+	if err != nil {
+		m.publish(m.take(cluster.Observation{Outage: &cluster.Outage{Time: time.Now(), Problem: err.Error()}}), began)
+		return false
+	}
+	m.take(cluster.Observation{Snapshot: snapshot})
+	if !m.sampled {
+		// Rosters learn today's members before the replay credits commits to them.
+		m.sampled = true
+		m.publish(m.conclude(), began)
+		m.reader.Update(ctx, snapshot)
+		return true
+	}
+	m.reader.Update(ctx, snapshot)
+	for range roundsInRefresh {
+		if questions := m.questions(); len(questions) > 0 && m.client.MayAskForStamps() {
+			m.ask(ctx, questions)
+		}
+	}
+	m.publish(m.conclude(), began)
+	return true
+}
+
+// conclude ends a refresh, and returns its view.
+func (m *Monitor) conclude() *view.View {
+	return m.take(cluster.Observation{Coverage: new(m.reader.Coverage(time.Now()))})
+}
+
+// concludeHistory publishes a view once history has been read. The departures in
+// it raise questions of their own, which are asked first.
+func (m *Monitor) concludeHistory(ctx context.Context, began, deadline time.Time) {
+	v := m.conclude()
+	if m.dateRecords(ctx, deadline) {
+		v = m.conclude()
+	}
+	m.publish(v, began)
+}
+
+// dateRecords asks until no question is left, or the deadline. It reports whether it asked any.
+func (m *Monitor) dateRecords(ctx context.Context, deadline time.Time) bool {
+	rounds := 0
+	for ; rounds < roundsAtStart && ctx.Err() == nil && time.Now().Before(deadline); rounds++ {
+		questions := m.questions()
+		if len(questions) == 0 {
+			break
+		}
+		m.ask(ctx, questions)
+	}
+	return rounds > 0
+}
+
+func (m *Monitor) questions() map[cluster.TopicPartition]time.Time {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.judge.Questions()
+}
+
+func (m *Monitor) ask(ctx context.Context, questions map[cluster.TopicPartition]time.Time) {
+	m.take(cluster.Observation{Dates: &cluster.Dates{
+		Asked:  slices.SortedFunc(maps.Keys(questions), cluster.TopicPartition.Compare),
+		Stamps: m.client.Stamps(ctx, questions),
+	}})
+}
+
+// awaitReplay reports whether history has been read by the deadline.
+func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(cluster.Coverage)) bool {
+	const lookEvery = 20 * time.Millisecond
+	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(lookEvery) {
+		coverage := m.reader.Coverage(time.Now())
+		progress(coverage)
+		if coverage.Complete() {
+			return true
+		}
+	}
+	return false
+}
+
+// sink passes on what the offsets topic says.
+type sink struct{ *Monitor }
+
+func (s sink) Apply(e *cluster.Event)  { s.take(cluster.Observation{Event: e}) }
+func (s sink) Recall(e *cluster.Event) { s.take(cluster.Observation{Older: e}) }
+func (s sink) Reread(partition int32)  { s.take(cluster.Observation{Reread: &partition}) }
+
+func (s sink) WantsOlder(partition int32) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.judge.WantsOlder(partition)
+}
