@@ -80,9 +80,16 @@ func TestACureARestartAndARollback(t *testing.T) {
 		}
 	}
 
+	replayed := func() error {
+		r, _ := check(t, "--replay", capture)
+		if found := about(r.Findings, "orders"); len(found) != 1 || found[0].Facts.Evictions < second.Facts.Evictions {
+			return fmt.Errorf("the capture shows %+v", found)
+		}
+		return nil
+	}
+	eventually(t, 10*time.Second, replayed) // while it is still being written
 	stopRecording()
-	r, _ := check(t, "--replay", capture)
-	if found := about(r.Findings, "orders"); len(found) != 1 || found[0].Code != rules.EvictionLoop.Code {
-		t.Errorf("the capture shows %+v", found)
+	if err := replayed(); err != nil {
+		t.Error(err)
 	}
 }

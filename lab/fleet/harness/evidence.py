@@ -153,5 +153,6 @@ def stamp(line: str) -> float:
     if found := LIBRDKAFKA_STAMP.match(line):
         return float(found[1])
     if found := STAMP.search(line):
-        return datetime(*map(int, found.groups()), tzinfo=UTC).timestamp()
+        year, month, day, hour, minute, second = map(int, found.groups())
+        return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
     return float("inf")
