@@ -51,12 +51,15 @@ type Finding struct {
 	Topic    string   `json:"topic,omitempty"`
 	Subject  string   `json:"subject,omitempty"` // what else it is about: a broker, a disk, a right
 
-	Summary     string     `json:"summary"`
-	Confidence  Confidence `json:"confidence"`
-	Evidence    []string   `json:"evidence,omitempty"`
-	Consequence string     `json:"consequence,omitempty"`
-	Steps       []Step     `json:"steps,omitempty"`
-	Since       time.Time  `json:"since,omitzero"`
+	Summary    string     `json:"summary"`
+	Confidence Confidence `json:"confidence"`
+	Evidence   []string   `json:"evidence,omitempty"`
+	// Causes are all that fit the evidence, likeliest first. Explanations has one for each.
+	Causes       []Cause       `json:"causes,omitempty"`
+	Explanations []Explanation `json:"explanations,omitempty"`
+	Consequence  string        `json:"consequence,omitempty"`
+	Steps        []Step        `json:"steps,omitempty"`
+	Since        time.Time     `json:"since,omitzero"`
 	// Seen is set if its cause was not seen at the last refresh. Its figures are then as of this time.
 	Seen  time.Time `json:"seen,omitzero"`
 	Facts Facts     `json:"facts"`
