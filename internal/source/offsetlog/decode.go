@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
 
 // The record types that matter, by the number that starts their key.
@@ -32,13 +33,7 @@ const (
 )
 
 // A Record is one record of the topic.
-type Record struct {
-	Key, Value    []byte // a nil value is a tombstone
-	Time          time.Time
-	Producer      int64
-	Transactional bool
-	Control       bool
-}
+type Record = rawlog.Record
 
 // Names resolves what the new protocols' records give only by id.
 type Names interface {
@@ -60,6 +55,15 @@ type Decoder struct {
 	held     map[int64][]cluster.Event // by producer
 	heldSize int
 	names    map[string]string
+}
+
+// decodeBatches decodes the records in [from, to) of a fetched partition. It
+// returns the offset to fetch next and the time of the last batch.
+func (d *Decoder) decodeBatches(data []byte, from, to int64) (next int64, last time.Time) {
+	next, last, damaged := rawlog.Walk(data, from, to, d.Decode)
+	d.Damaged += damaged
+	d.Flush()
+	return next, last
 }
 
 // Decode takes the next record. Call Flush after the last one that is at hand.

@@ -173,9 +173,10 @@ func batch(offsets []int64, records []Record) []byte {
 		record.Length = int32(len(record.AppendTo(nil)) - 1)
 		b.Records = record.AppendTo(b.Records)
 	}
+	const bodyAt, checksumAt, checkedAt = 12, 17, 21
 	b.Length = int32(len(b.AppendTo(nil)) - bodyAt)
 	raw := b.AppendTo(nil)
-	binary.BigEndian.PutUint32(raw[magicAt+1:], crc32.Checksum(raw[checkedAt:], castagnoli))
+	binary.BigEndian.PutUint32(raw[checksumAt:], crc32.Checksum(raw[checkedAt:], crc32.MakeTable(crc32.Castagnoli)))
 	return raw
 }
 

@@ -6,9 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
 
 const (
@@ -36,8 +35,7 @@ type Sink interface {
 
 // Options configure a Reader.
 type Options struct {
-	// Request sends one request to one broker.
-	Request func(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error)
+	Request rawlog.Request
 	Sink    Sink
 
 	// Groups, if set, limits reading to the partitions that hold them.
@@ -57,6 +55,7 @@ type Options struct {
 // capped rate, because a group that has long been stable shows its limit only there.
 type Reader struct {
 	opts Options
+	log  rawlog.Topic
 	work sync.WaitGroup
 
 	mu         sync.Mutex
@@ -107,7 +106,7 @@ func NewReader(opts Options) *Reader {
 	if opts.MaxRecent == 0 {
 		opts.WholeBelow, opts.MaxRecent = 100_000, 500_000
 	}
-	return &Reader{opts: opts, workers: make(map[int32]bool)}
+	return &Reader{opts: opts, log: rawlog.Topic{Name: cluster.OffsetsTopic, Request: opts.Request}, workers: make(map[int32]bool)}
 }
 
 // Update tells the reader where the topic's partitions now are. Its workers run

@@ -11,11 +11,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
 
 const (
-	fetchBytes     = 2 << 20
-	partitionBytes = 1 << 20
 	longPoll       = 5 * time.Second
 	requestTimeout = longPoll + 10*time.Second
 	gatherPause    = 200 * time.Millisecond // between fetches, so that each brings more than one commit
@@ -61,7 +60,7 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time
 	wait := longPoll
 	for _, p := range led {
 		if p.placed {
-			wanted = append(wanted, fetchFrom(p.number, p.recent.next))
+			wanted = append(wanted, rawlog.From(p.number, p.recent.next))
 		}
 		if !p.replayed || !p.recalled {
 			wait = 0
@@ -72,7 +71,7 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time
 		return retryPause, placeErr
 	}
 
-	fetched, err := r.fetch(ctx, broker, wanted, wait)
+	fetched, err := r.log.Fetch(ctx, broker, wanted, wait)
 	if err != nil {
 		return retryPause, err
 	}
@@ -84,34 +83,8 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time
 	return pause, cmp.Or(err, placeErr, oldErr)
 }
 
-func fetchFrom(partition int32, offset int64) kmsg.FetchRequestTopicPartition {
-	p := kmsg.NewFetchRequestTopicPartition()
-	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, offset, partitionBytes
-	return p
-}
-
-type fetchedPartitions map[int32]*kmsg.FetchResponseTopicPartition
-
-func (r *Reader) fetch(ctx context.Context, broker int32, wanted []kmsg.FetchRequestTopicPartition, wait time.Duration) (fetchedPartitions, error) {
-	req := kmsg.NewPtrFetchRequest()
-	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
-	req.Topics = []kmsg.FetchRequestTopic{{Topic: cluster.OffsetsTopic, Partitions: wanted}}
-	resp, err := r.opts.Request(ctx, broker, req)
-	if err != nil {
-		return nil, err
-	}
-	reply := resp.(*kmsg.FetchResponse)
-	fetched := make(fetchedPartitions)
-	for _, topic := range reply.Topics {
-		for i := range topic.Partitions {
-			fetched[topic.Partitions[i].Partition] = &topic.Partitions[i]
-		}
-	}
-	return fetched, kerr.ErrorForCode(reply.ErrorCode)
-}
-
 // takeRecent decodes a fetch, and reports whether more is ready to be read.
-func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPartition, fetched fetchedPartitions) (behind bool, err error) {
+func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPartition, fetched rawlog.Fetched) (behind bool, err error) {
 	now := time.Now()
 	asked := make(map[int32]int64, len(wanted))
 	for _, w := range wanted {
@@ -168,7 +141,7 @@ func (r *Reader) readOld(ctx context.Context, broker int32, led []*partition) (t
 	if p == nil {
 		return gatherPause, nil
 	}
-	fetched, err := r.fetch(ctx, broker, []kmsg.FetchRequestTopicPartition{fetchFrom(p.number, from)}, 0)
+	fetched, err := r.log.Fetch(ctx, broker, []kmsg.FetchRequestTopicPartition{rawlog.From(p.number, from)}, 0)
 	got := fetched[p.number]
 	if err != nil || got == nil {
 		return retryPause, err
@@ -221,10 +194,11 @@ func (r *Reader) nextOld(led []*partition) (*partition, int64) {
 // place decides where to cut each partition that has not been read yet.
 func (r *Reader) place(ctx context.Context, broker int32, led []*partition) error {
 	var unplaced []*partition
+	var numbers []int32
 	r.mu.Lock()
 	for _, p := range led {
 		if !p.placed {
-			unplaced = append(unplaced, p)
+			unplaced, numbers = append(unplaced, p), append(numbers, p.number)
 		}
 	}
 	r.mu.Unlock()
@@ -232,11 +206,10 @@ func (r *Reader) place(ctx context.Context, broker int32, led []*partition) erro
 		return nil
 	}
 
-	const earliest, latest = -2, -1
 	window := time.Now().Add(-RecentWindow)
-	starts, err1 := r.listOffsets(ctx, broker, unplaced, earliest)
-	recents, err2 := r.listOffsets(ctx, broker, unplaced, window.UnixMilli())
-	ends, err3 := r.listOffsets(ctx, broker, unplaced, latest)
+	starts, err1 := r.log.Offsets(ctx, broker, numbers, rawlog.Earliest)
+	recents, err2 := r.log.Offsets(ctx, broker, numbers, window.UnixMilli())
+	ends, err3 := r.log.Offsets(ctx, broker, numbers, rawlog.Latest)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -264,28 +237,4 @@ func (r *Reader) place(ctx context.Context, broker int32, led []*partition) erro
 		p.old.next, p.recent.next, p.recalled = start, p.cut, p.cut == start
 	}
 	return cmp.Or(err1, err2, err3)
-}
-
-func (r *Reader) listOffsets(ctx context.Context, broker int32, partitions []*partition, timestamp int64) (map[int32]int64, error) {
-	topic := kmsg.ListOffsetsRequestTopic{Topic: cluster.OffsetsTopic}
-	for _, p := range partitions {
-		topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: p.number, CurrentLeaderEpoch: -1, Timestamp: timestamp})
-	}
-	req := kmsg.NewPtrListOffsetsRequest()
-	req.Topics = append(req.Topics, topic)
-	resp, err := r.opts.Request(ctx, broker, req)
-	if err != nil {
-		return nil, err
-	}
-	offsets := make(map[int32]int64)
-	for _, topic := range resp.(*kmsg.ListOffsetsResponse).Topics {
-		for _, p := range topic.Partitions {
-			if p.ErrorCode == 0 {
-				offsets[p.Partition] = p.Offset
-			} else {
-				err = kerr.ErrorForCode(p.ErrorCode)
-			}
-		}
-	}
-	return offsets, err
 }

@@ -1,4 +1,5 @@
-package offsetlog
+// Package rawlog fetches the records of Kafka's own topics, without a consumer.
+package rawlog
 
 import (
 	"encoding/binary"
@@ -28,12 +29,23 @@ var (
 	decompressor = kgo.DefaultDecompressor()
 )
 
-// decodeBatches decodes the records in [from, to) of a fetched partition. It
-// returns the offset to fetch next and the time of the last batch.
+// A Record is one record of a topic. It and its bytes are used again after the call that it is given to.
+type Record struct {
+	Key, Value    []byte // a nil value is a tombstone
+	Offset        int64
+	Time          time.Time
+	Producer      int64
+	Transactional bool
+	Control       bool
+}
+
+// Walk hands over the records in [from, to) of a fetched partition. It returns
+// the offset to fetch next, the time of the last batch, and how many batches were damaged.
 //
 // The records are read in place. kgo's consumer would allocate each one, which
 // costs several times as much as all that Foghorn then does with it.
-func (d *Decoder) decodeBatches(data []byte, from, to int64) (next int64, last time.Time) {
+func Walk(data []byte, from, to int64, take func(*Record)) (next int64, last time.Time, damaged int) {
+	var record Record
 	next = from
 	for len(data) > magicAt && next < to {
 		size := bodyAt + int(binary.BigEndian.Uint32(data[lengthAt:]))
@@ -48,19 +60,18 @@ func (d *Decoder) decodeBatches(data []byte, from, to int64) (next int64, last t
 		next = max(next, int64(binary.BigEndian.Uint64(raw))+1)
 		var batch kmsg.RecordBatch
 		if raw[magicAt] != 2 || batch.UnsafeReadFrom(raw) != nil || crc32.Checksum(raw[checkedAt:], castagnoli) != uint32(batch.CRC) {
-			d.Damaged++
+			damaged++
 			continue
 		}
-		if !d.decodeBatch(&batch, from, to) {
-			d.Damaged++
+		if !walkBatch(&batch, from, to, &record, take) {
+			damaged++
 		}
 		next, last = max(next, batch.FirstOffset+int64(batch.LastOffsetDelta)+1), time.UnixMilli(batch.MaxTimestamp)
 	}
-	d.Flush()
-	return next, last
+	return next, last, damaged
 }
 
-func (d *Decoder) decodeBatch(batch *kmsg.RecordBatch, from, to int64) bool {
+func walkBatch(batch *kmsg.RecordBatch, from, to int64, r *Record, take func(*Record)) bool {
 	records := kbin.Reader{Src: batch.Records}
 	if codec := kgo.CompressionCodecType(batch.Attributes & codecBits); codec != kgo.CodecNone {
 		var err error
@@ -68,7 +79,7 @@ func (d *Decoder) decodeBatch(batch *kmsg.RecordBatch, from, to int64) bool {
 			return false
 		}
 	}
-	r := Record{
+	*r = Record{
 		Producer:      batch.ProducerID,
 		Transactional: batch.Attributes&transactionalBit != 0,
 		Control:       batch.Attributes&controlBit != 0,
@@ -86,8 +97,8 @@ func (d *Decoder) decodeBatch(batch *kmsg.RecordBatch, from, to int64) bool {
 			millis = batch.MaxTimestamp
 		}
 		if from <= offset && offset < to {
-			r.Time = time.UnixMilli(millis)
-			d.Decode(&r)
+			r.Offset, r.Time = offset, time.UnixMilli(millis)
+			take(r)
 		}
 	}
 	return true
