@@ -65,6 +65,8 @@ func (c *Cluster) narrow(o *cluster.Observation) bool {
 	switch {
 	case o.Event != nil, o.Older != nil:
 		return c.watches(cmp.Or(o.Event, o.Older).Group)
+	case o.Share != nil:
+		return c.watches(o.Share.Group)
 	case o.Snapshot != nil:
 		o.Snapshot = c.narrowSnapshot(o.Snapshot)
 	case o.Metrics != nil:

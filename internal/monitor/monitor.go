@@ -14,6 +14,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/offsetlog"
+	"github.com/foghorn/foghorn/internal/source/sharelog"
 )
 
 // A Monitor watches one cluster.
@@ -22,6 +23,7 @@ type Monitor struct {
 	interval time.Duration
 	client   *kafka.Client
 	reader   *offsetlog.Reader
+	shares   *sharelog.Reader
 	log      *slog.Logger
 	sampled  bool // some refresh has succeeded
 
@@ -54,6 +56,7 @@ func New(c Cluster, log *slog.Logger) (*Monitor, error) {
 		return nil, err
 	}
 	m.reader = offsetlog.NewReader(offsetlog.Options{Request: m.client.Request, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond})
+	m.shares = sharelog.NewReader(m.client.RequestApart, func(s *cluster.ShareState) { m.take(cluster.Observation{Share: s}) })
 	return m, nil
 }
 
@@ -128,5 +131,6 @@ func (m *Monitor) Run(ctx context.Context) {
 
 func (m *Monitor) close() {
 	m.reader.Wait()
+	m.shares.Wait()
 	m.client.Close()
 }

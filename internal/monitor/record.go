@@ -68,5 +68,5 @@ func (m *Monitor) awaitEnd(ctx context.Context, length time.Duration) error {
 
 func readsHistory(v *view.View) bool {
 	undated := slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Evictions.Undated })
-	return v.Fresh() && (!v.Log.Complete() || undated)
+	return v.Fresh() && (!v.Log.Complete() || v.Log.Shares.Replaying || undated)
 }

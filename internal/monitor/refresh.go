@@ -32,10 +32,10 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 		// Rosters learn today's members before the replay credits commits to them.
 		m.sampled = true
 		m.publish(m.conclude(), began)
-		m.reader.Update(ctx, snapshot)
+		m.follow(ctx, snapshot)
 		return true
 	}
-	m.reader.Update(ctx, snapshot)
+	m.follow(ctx, snapshot)
 	for range roundsInRefresh {
 		if questions := m.questions(); len(questions) > 0 && m.client.MayAskForStamps() {
 			m.ask(ctx, questions)
@@ -45,9 +45,22 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 	return true
 }
 
+// follow tells the readers of Kafka's own topics where those now are.
+func (m *Monitor) follow(ctx context.Context, s *cluster.Snapshot) {
+	m.reader.Update(ctx, s)
+	m.shares.Update(ctx, s)
+}
+
+func (m *Monitor) coverage() cluster.Coverage {
+	now := time.Now()
+	coverage := m.reader.Coverage(now)
+	coverage.Shares = m.shares.Coverage(now)
+	return coverage
+}
+
 // conclude ends a refresh, and returns its view.
 func (m *Monitor) conclude() *view.View {
-	return m.take(cluster.Observation{Coverage: new(m.reader.Coverage(time.Now()))})
+	return m.take(cluster.Observation{Coverage: new(m.coverage())})
 }
 
 // concludeHistory publishes a view once history has been read. The departures in
@@ -90,9 +103,9 @@ func (m *Monitor) ask(ctx context.Context, questions map[cluster.TopicPartition]
 func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(cluster.Coverage)) bool {
 	const lookEvery = 20 * time.Millisecond
 	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(lookEvery) {
-		coverage := m.reader.Coverage(time.Now())
+		coverage := m.coverage()
 		progress(coverage)
-		if coverage.Complete() {
+		if coverage.Complete() && !coverage.Shares.Replaying {
 			return true
 		}
 	}

@@ -25,6 +25,9 @@ type Coverage struct {
 
 	// Skew is how far this machine's clock runs ahead of the brokers'.
 	Skew time.Duration `json:"skew,omitzero"`
+
+	// Shares says the same of ShareTopic.
+	Shares ShareCoverage `json:"shares,omitzero"`
 }
 
 // PartitionCoverage is the part of Coverage that concerns one partition.

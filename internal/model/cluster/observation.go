@@ -21,6 +21,9 @@ type Observation struct {
 	// Reread is a partition of OffsetsTopic whose events will come again, from further back.
 	Reread *int32 `json:"reread,omitempty"`
 
+	// Share is the next change to the state of a share group's records.
+	Share *ShareState `json:"share,omitempty"`
+
 	// A refresh ends with one of these two.
 	Coverage *Coverage `json:"coverage,omitempty"`
 	Outage   *Outage   `json:"outage,omitempty"`

@@ -29,6 +29,10 @@ type Snapshot struct {
 	// OffsetsLog is OffsetsTopic, whatever the topic filter says. It is nil if
 	// the topic does not exist or may not be described.
 	OffsetsLog *Topic `json:"offsets_log,omitzero"`
+	// ShareLog is ShareTopic likewise. It is also nil if no share group is watched.
+	ShareLog *Topic `json:"share_log,omitzero"`
+	// ShareSettings are those of each share group whose settings could be read.
+	ShareSettings []ShareSettings `json:"share_settings,omitempty"` // by group
 
 	// GroupsPartial says that some broker did not list its groups, so a group
 	// that is absent may still exist.

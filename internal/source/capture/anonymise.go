@@ -30,6 +30,7 @@ func (p *pseudonyms) observation(o cluster.Observation) cluster.Observation {
 		Event:    ifSet(o.Event, p.event),
 		Older:    ifSet(o.Older, p.event),
 		Reread:   o.Reread,
+		Share:    ifSet(o.Share, p.shareState),
 		Coverage: o.Coverage,
 		Outage:   ifSet(o.Outage, outage),
 	}
@@ -40,6 +41,8 @@ func (p *pseudonyms) snapshot(s cluster.Snapshot) cluster.Snapshot {
 	s.Brokers = each(s.Brokers, p.broker)
 	s.Topics = each(s.Topics, p.topic)
 	s.OffsetsLog = ifSet(s.OffsetsLog, p.topic)
+	s.ShareLog = ifSet(s.ShareLog, p.topic)
+	s.ShareSettings = each(s.ShareSettings, p.shareSettings)
 	s.Groups = each(s.Groups, p.group)
 	s.ShedTopics = p.sortedNames(s.ShedTopics)
 	s.ShedGroups = p.sortedNames(s.ShedGroups)
@@ -49,6 +52,7 @@ func (p *pseudonyms) snapshot(s cluster.Snapshot) cluster.Snapshot {
 	})
 	slices.SortFunc(s.Topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(s.Groups, func(a, b cluster.Group) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.ShareSettings, func(a, b cluster.ShareSettings) int { return cmp.Compare(a.Group, b.Group) })
 	return s
 }
 
@@ -110,6 +114,17 @@ func (p *pseudonyms) event(e cluster.Event) cluster.Event {
 	e.Offsets = each(e.Offsets, p.offset)
 	e.Members = each(e.Members, p.member)
 	return e
+}
+
+func (p *pseudonyms) shareState(s cluster.ShareState) cluster.ShareState {
+	s.Group = p.name(s.Group)
+	s.TopicPartition = p.partition(s.TopicPartition)
+	return s
+}
+
+func (p *pseudonyms) shareSettings(s cluster.ShareSettings) cluster.ShareSettings {
+	s.Group = p.name(s.Group)
+	return s
 }
 
 func (p *pseudonyms) dates(d cluster.Dates) cluster.Dates {

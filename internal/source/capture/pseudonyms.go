@@ -22,7 +22,7 @@ type pseudonyms struct {
 // word is a run of anything but the punctuation that generated names use.
 var word = regexp.MustCompile(`[^-_./:@() ]+`)
 
-var internalTopics = []string{cluster.OffsetsTopic, "__transaction_state", "__share_group_state"}
+var internalTopics = []string{cluster.OffsetsTopic, "__transaction_state", cluster.ShareTopic}
 
 func newPseudonyms() *pseudonyms {
 	p := &pseudonyms{words: make(map[string]string), hosts: make(map[string]string)}

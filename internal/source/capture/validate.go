@@ -17,6 +17,8 @@ func validate(o *cluster.Observation) error {
 		return validateSnapshot(o.Snapshot)
 	case o.Event != nil, o.Older != nil:
 		return validateEvent(cmp.Or(o.Event, o.Older))
+	case o.Share != nil && slices.ContainsFunc(o.Share.Ranges, func(r cluster.ShareRange) bool { return !r.Valid() }):
+		return errors.New("a share group's range of offsets is impossible")
 	case *o == cluster.Observation{}:
 		return errors.New("it holds no observation")
 	}

@@ -17,6 +17,8 @@ const (
 	stables
 	disks
 	configs
+	shareConfigs
+	shareTopic
 	stamps
 )
 

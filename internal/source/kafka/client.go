@@ -39,7 +39,7 @@ type Options struct {
 	Quiet func(group string, since time.Time) bool
 }
 
-// A Client samples one cluster. Only Request is safe for concurrent use.
+// A Client samples one cluster. Only Request and RequestApart are safe for concurrent use.
 type Client struct {
 	opts Options
 	kgo  *kgo.Client
@@ -48,11 +48,13 @@ type Client struct {
 	failing map[int32]bool // brokers that did not answer last time
 	sizes   map[string]int // by group, while they do not all fit
 	slow    slowFacts
+	shares  shareFacts
 	budget  budget
 
 	mu         sync.Mutex
 	versions   map[int32]*kversion.Versions
 	fetchAfter map[int32]time.Time
+	apart      *Client // nil until RequestApart needs it
 }
 
 // New returns a client that has not yet connected.
@@ -88,7 +90,12 @@ func New(opts Options) (*Client, error) {
 }
 
 // Close ends the client's connections.
-func (c *Client) Close() { c.kgo.Close() }
+func (c *Client) Close() {
+	c.kgo.Close()
+	if c.apart != nil {
+		c.apart.Close()
+	}
+}
 
 // Request sends one request to one broker, at the highest version that both know.
 func (c *Client) Request(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
@@ -106,6 +113,22 @@ func (c *Client) Request(ctx context.Context, broker int32, req kmsg.Request) (k
 		c.noteQuota(broker, reply)
 	}
 	return resp, err
+}
+
+// RequestApart is Request on connections of its own. A broker answers a
+// connection in order, so two readers' long polls would wait for each other.
+func (c *Client) RequestApart(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+	var err error
+	c.mu.Lock()
+	if c.apart == nil {
+		c.apart, err = New(c.opts)
+	}
+	apart := c.apart
+	c.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return apart.Request(ctx, broker, req)
 }
 
 func ask[R kmsg.Response](ctx context.Context, c *Client, broker int32, req kmsg.Request) (reply R, err error) {
@@ -212,6 +235,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	r.readEnds(ctx)
 	r.readStables(ctx)
 	r.Time = time.Now()
+	r.readShareFacts(ctx)
 	r.readSlowFacts(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -43,14 +43,17 @@ func (r *round) readMetadata(ctx context.Context) error {
 		if *t.Topic == cluster.OffsetsTopic {
 			r.OffsetsLog = new(topicOf(t))
 		}
+		if *t.Topic == cluster.ShareTopic {
+			r.ShareLog = new(topicOf(t))
+		}
 		if r.opts.Topics == nil || r.opts.Topics(*t.Topic) {
 			r.Topics = append(r.Topics, topicOf(t))
 		}
 	}
 	slices.SortFunc(r.Topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
 	r.shedTopics()
-	if r.OffsetsLog == nil {
-		r.askForOffsetsTopic(ctx)
+	if r.OffsetsLog == nil && r.hidden(ctx, cluster.OffsetsTopic) {
+		r.deny("Read on "+cluster.OffsetsTopic, "evictions and poll limits", cluster.OffsetsTopic)
 	}
 	return nil
 }
@@ -95,18 +98,16 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 	return nil, r.explainSeeds(ctx, err)
 }
 
-// askForOffsetsTopic tells a topic that is hidden from one that does not exist:
+// hidden tells a topic that is hidden from one that does not exist:
 // a listing leaves out both.
-func (r *round) askForOffsetsTopic(ctx context.Context) {
+func (r *round) hidden(ctx context.Context, topic string) bool {
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	req := kmsg.NewPtrMetadataRequest()
-	req.Topics = []kmsg.MetadataRequestTopic{{Topic: new(cluster.OffsetsTopic)}}
+	req.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
 	req.AllowAutoTopicCreation = false
 	reply, err := req.RequestWith(ctx, r.kgo)
-	if err == nil && len(reply.Topics) == 1 && reply.Topics[0].ErrorCode == kerr.TopicAuthorizationFailed.Code {
-		r.deny("Read on "+cluster.OffsetsTopic, "evictions and poll limits", cluster.OffsetsTopic)
-	}
+	return err == nil && len(reply.Topics) == 1 && reply.Topics[0].ErrorCode == kerr.TopicAuthorizationFailed.Code
 }
 
 func topicOf(t *kmsg.MetadataResponseTopic) cluster.Topic {
