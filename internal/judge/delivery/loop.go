@@ -1,0 +1,98 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/view"
+)
+
+const (
+	// circlingAfter is how long a record must have been released again and again: one default lock.
+	// One that is given up sooner was over before anyone could act.
+	circlingAfter = defaultLock
+
+	// A loop is over after quietCycles of its longest cycle without a setback. In
+	// the lab, last deliveries and the next batch's first leave a lull of two.
+	quietCycles = 3
+	// leastQuiet is four default locks. It is all that a group without a backlog must wait.
+	leastQuiet = 4 * defaultLock
+
+	// joinSeenWithin is how much later than a join a snapshot may show it: two default refreshes.
+	joinSeenWithin = 10 * time.Second
+
+	keptSetbacks = 16 // more than the highest delivery limit that brokers allow by default
+)
+
+// A setback is a failed delivery that tells of a loop. It is stored, so its JSON names never change.
+type setback struct {
+	At         time.Time `json:"at"`
+	First      int64     `json:"first"`
+	Last       int64     `json:"last"`
+	Records    int64     `json:"records"`
+	Deliveries int       `json:"deliveries"`
+
+	Gap  time.Duration `json:"gap,omitzero"`  // since those records last came back; 0 if unknown
+	Work int64         `json:"work,omitzero"` // that the partition saw within the gap
+	Lock time.Duration `json:"lock,omitzero"` // at the time
+
+	Expired bool `json:"expired,omitzero"` // its timing is that of an expired lock
+	Stuck   bool `json:"stuck,omitzero"`   // its records have long been circling, and are nearly out of deliveries
+}
+
+// ending says how it failed. A member that joined within the last lock may have
+// taken the records and died, or come in place of one that did.
+func (s *setback) ending(joins []time.Time) view.Ending {
+	replaced := slices.ContainsFunc(joins, func(joined time.Time) bool {
+		return joined.After(s.At.Add(-min(s.Gap, s.Lock))) && joined.Before(s.At.Add(joinSeenWithin))
+	})
+	switch {
+	case s.Gap == 0:
+		return view.Untimed
+	case replaced:
+		return view.MemberDied
+	case s.Expired:
+		return view.LockExpired
+	}
+	return view.Released
+}
+
+// A loop is a run of setbacks on one partition. It is stored, so its JSON names never change.
+type loop struct {
+	Since      time.Time     `json:"since,omitzero"`
+	Setbacks   []setback     `json:"setbacks,omitempty"` // the latest
+	LongestGap time.Duration `json:"longest_gap,omitzero"`
+	Records    int64         `json:"records,omitzero"`
+	GivenUp    int64         `json:"given_up,omitzero"`
+}
+
+func (l *loop) add(s setback) {
+	l.Since = cmp.Or(l.Since, s.At.Add(-s.Gap))
+	l.LongestGap = max(l.LongestGap, s.Gap)
+	// The records of one batch may each have a lock of their own.
+	if n := len(l.Setbacks); n > 0 && l.Setbacks[n-1].sameBatch(&s) {
+		last := &l.Setbacks[n-1]
+		last.First, last.Last = min(last.First, s.First), max(last.Last, s.Last)
+		last.Records += s.Records
+		last.Work = max(last.Work, s.Work)
+		return
+	}
+	l.Setbacks = series.KeepLast(l.Setbacks, s, keptSetbacks)
+}
+
+func (s *setback) sameBatch(next *setback) bool {
+	return s.Deliveries == next.Deliveries && s.Expired == next.Expired && next.At.Sub(s.At) < writeJitter
+}
+
+func (l *loop) last() time.Time { return series.Last(l.Setbacks).At }
+
+// over reports whether it has been quiet for long enough. drained says that nothing is left to deliver.
+func (l *loop) over(now time.Time, drained bool) bool {
+	quiet := min(max(leastQuiet, quietCycles*l.LongestGap), forgetAfter)
+	if drained {
+		quiet = leastQuiet
+	}
+	return now.Sub(l.last()) > quiet
+}
