@@ -14,7 +14,7 @@ var update = flag.Bool("update", false, "rewrite docs/findings.md")
 
 func manual() string {
 	var text strings.Builder
-	for _, section := range []Section{PollLimit, Lag, Rebalances, TheCluster, Files} {
+	for _, section := range []Section{PollLimit, Lag, Rebalances, ShareGroups, TheCluster, Files} {
 		fmt.Fprintf(&text, "\n## %s\n", section)
 		for _, r := range All {
 			if r.Manual.Section == section {

@@ -55,6 +55,7 @@ const (
 	Backlog                       // it is too far behind
 	Growth                        // it is getting further behind
 	Jump                          // its position has jumped
+	GivingUp                      // Kafka has given its records up
 
 	// A stop leaves a growing backlog, and a loop is a stop that slow batches or crashes make.
 	effectsOfStop = Stop | Churn | Backlog | Growth
@@ -75,11 +76,12 @@ type Section string
 
 // The sections.
 const (
-	PollLimit  Section = "The poll limit"
-	Lag        Section = "Lag"
-	Rebalances Section = "Rebalances"
-	TheCluster Section = "The cluster"
-	Files      Section = "From logs and settings files"
+	PollLimit   Section = "The poll limit"
+	Lag         Section = "Lag"
+	Rebalances  Section = "Rebalances"
+	ShareGroups Section = "Share groups"
+	TheCluster  Section = "The cluster"
+	Files       Section = "From logs and settings files"
 )
 
 // Complete gives a finding the rule's code, and its defaults for what the finding leaves out.

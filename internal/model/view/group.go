@@ -23,6 +23,8 @@ type Group struct {
 	Pace      Pace
 	PollGap   PollGap
 
+	Deliveries Deliveries // of a share group
+
 	Findings []finding.Finding // worst first
 }
 
