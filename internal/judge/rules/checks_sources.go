@@ -14,6 +14,7 @@ func (c *Checks) addSources(v *view.View) {
 	if v.Brokers {
 		c.addListing(v)
 		c.addOffsetsTopic(&v.Log, v.Time)
+		c.addShareTopic(v.Log.Shares)
 	} else {
 		if len(v.Metrics.Lag.Values) == 0 {
 			c.add(finding.Unchecked, "Consumer lag. %s", v.Metrics.Lag.Missing)
@@ -40,6 +41,16 @@ func (c *Checks) addListing(v *view.View) {
 		c.add(finding.Unchecked, "Any group: none has a name that was asked for. A filter must match the whole name.")
 	case len(s.Denials) == 0:
 		c.add(finding.Fine, "There are no consumer groups to check.")
+	}
+}
+
+// addShareTopic says what was left out. The rules about share groups say the rest.
+func (c *Checks) addShareTopic(log cluster.ShareCoverage) {
+	if log.Skipped > 0 {
+		c.add(finding.Unchecked, "%s of %s that Foghorn passed over, so as to keep up.", words.Count(log.Skipped, "record"), shareTopic)
+	}
+	if log.Damaged > 0 {
+		c.add(finding.Unchecked, "%s of %s that could not be decoded.", words.Count(log.Damaged, "record"), shareTopic)
 	}
 }
 

@@ -22,13 +22,16 @@ var LimitedAccess = &Rule{
 func limitedAccess(c *Cluster) Answer {
 	var findings []finding.Finding
 	for _, d := range c.Snapshot.Denials {
-		if !slices.Contains(d.Names, cluster.OffsetsTopic) {
+		if !slices.Contains(d.Names, cluster.OffsetsTopic) && !slices.Contains(d.Names, cluster.ShareTopic) {
 			findings = append(findings, describeDenial(d))
 		}
 	}
 	// A cluster makes the topic when its first group appears.
 	if c.Log.Problem != "" && (c.Log.Denied || len(c.Snapshot.Groups) > 0) {
 		findings = append(findings, describeUnreadLog(&c.Log))
+	}
+	if c.Log.Shares.Denied {
+		findings = append(findings, describeUnreadShares())
 	}
 	return foundAll(findings)
 }
@@ -43,6 +46,15 @@ func describeDenial(d cluster.Denial) finding.Finding {
 		f.Evidence = []string{"The broker refused " + words.Names(d.Names, 5) + "."}
 	}
 	return f
+}
+
+func describeUnreadShares() finding.Finding {
+	return finding.Finding{
+		Subject:     "Read on " + cluster.ShareTopic,
+		Summary:     "Foghorn cannot see redeliveries in share groups, or records that Kafka gives up on: this login may not read " + shareTopic + ".",
+		Consequence: "A share group's lag counts such records as done, so it can fall while none is acknowledged.",
+		Steps:       []finding.Step{{Text: "Grant its login Read on the topic " + shareTopic + ". It holds offsets and counts, and no application's records."}},
+	}
 }
 
 func describeUnreadLog(log *cluster.Coverage) finding.Finding {
