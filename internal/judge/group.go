@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/judge/roster"
@@ -27,6 +28,8 @@ type group struct {
 	pace    *pace.Tracker
 	lag     view.Lag
 	tracker rules.Tracker
+
+	deliveries delivery.Ledger // if it is a share group
 
 	logPartition int32
 	listed       time.Time // when a snapshot last had it, or the offsets topic first spoke of it
@@ -107,6 +110,9 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	} else {
 		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, shown.Settings))
 		shown.Pace.Static = typical.InstanceID != ""
+	}
+	if shown.Type == cluster.Share {
+		g.reportDeliveries(shown, log.Shares)
 	}
 	g.saving.note(shown, g.roster.Newcomer())
 }

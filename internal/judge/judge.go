@@ -3,7 +3,7 @@
 //
 // For each group, package roster follows the members, package eviction says why
 // they left, package pace learns how they work, and package lag how far behind
-// they are. Package rules then makes findings of it.
+// they are. Package delivery follows a share group's records. Package rules then makes findings of it.
 package judge
 
 import (
@@ -65,6 +65,8 @@ func (j *Judge) Take(o cluster.Observation) *view.View {
 		if g := j.groups[o.Older.Group]; g != nil {
 			g.roster.Recall(o.Older)
 		}
+	case o.Share != nil && j.snapshot != nil:
+		j.applyShare(o.Share)
 	case o.Reread != nil:
 		j.reread(*o.Reread)
 	case o.Snapshot != nil && j.setup.Brokers:
@@ -83,13 +85,21 @@ func (j *Judge) Take(o cluster.Observation) *view.View {
 	return nil
 }
 
+// named returns the group that one of Kafka's own topics speaks of, or nil if it is past the limits.
+func (j *Judge) named(name string) *group {
+	if g := j.groups[name]; g != nil {
+		return g
+	}
+	if len(j.groups) >= mostGroups || j.snapshot != nil && j.snapshot.ShedGroups.Has(name) {
+		return nil
+	}
+	return j.group(name)
+}
+
 func (j *Judge) apply(e *cluster.Event) {
-	g := j.groups[e.Group]
+	g := j.named(e.Group)
 	if g == nil {
-		if len(j.groups) >= mostGroups || j.snapshot != nil && j.snapshot.ShedGroups.Has(e.Group) {
-			return
-		}
-		g = j.group(e.Group)
+		return
 	}
 	g.logPartition = e.LogPartition
 	g.roster.Apply(e)

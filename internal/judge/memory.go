@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/pace"
@@ -18,6 +19,8 @@ type Memory struct {
 	Roster  roster.Memory
 	Pace    pace.Memory
 	Lag     lag.Memory
+
+	Deliveries delivery.Memory
 	// Evictions is nil in what Learned returns, if they have not changed since it last did.
 	Evictions *eviction.Memory
 }
@@ -76,6 +79,7 @@ func (g *group) restore() {
 	evictions := cmp.Or(memory.Evictions, &eviction.Memory{})
 	g.roster.Restore(memory.Roster, g.ledger.Restore(evictions), evictions.Count.Forgotten, resumed)
 	g.pace.Restore(memory.Pace)
+	g.deliveries.Restore(memory.Deliveries)
 	if resumed {
 		g.watched = memory.Watched
 		g.judge.book.Restore(g.name, memory.Lag)
@@ -119,6 +123,7 @@ func (j *Judge) Learned(only func(group string) bool) map[string]Memory {
 			Pace:    g.pace.Memory(),
 			Lag:     j.book.Memory(name),
 		}
+		memory.Deliveries = g.deliveries.Memory()
 		if s.ledger != g.ledger.Revision() {
 			memory.Evictions = g.ledger.Memory()
 		}

@@ -10,11 +10,13 @@ import (
 var All = []*Rule{
 	EvictionLoop,
 	HandlerHung,
+	RedeliveryLoop,
 	RestartLoop,
 	BrokerUnreachable,
 	PartitionOffline,
 	UnderMinISR,
 	RecordsLost,
+	RecordsAbandoned,
 	Evicted,
 	NearPollLimit,
 	LatentOverrun,

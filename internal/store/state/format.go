@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge"
+	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/judge/roster"
@@ -34,6 +35,8 @@ type storedGroup struct {
 
 	Roster roster.Memory `json:"roster,omitzero"`
 	Lag    lag.Memory    `json:"lag,omitzero"`
+
+	Deliveries delivery.Memory `json:"deliveries,omitzero"`
 }
 
 func storeGroup(group string, m judge.Memory, now time.Time) storedGroup {
@@ -48,6 +51,8 @@ func storeGroup(group string, m judge.Memory, now time.Time) storedGroup {
 		Release: m.Pace.Release,
 		Roster:  m.Roster,
 		Lag:     m.Lag,
+
+		Deliveries: m.Deliveries,
 	}
 }
 
@@ -57,6 +62,8 @@ func (s *storedGroup) memory() judge.Memory {
 		Pace:    pace.Memory{Gaps: unpackGaps(s.Gaps), Long: unpackGaps(s.Long), Idle: s.Idle, Size: s.Size, Release: s.Release},
 		Roster:  s.Roster,
 		Lag:     s.Lag,
+
+		Deliveries: s.Deliveries,
 	}
 }
 

@@ -31,7 +31,7 @@ var (
 const nameBrokers = "Name the brokers with `KAFKA_BROKERS` or `--brokers`."
 
 func (r *Request) sources() []source {
-	return []source{r.adminSource(), r.logSource(), r.prometheusSource(), r.historySource()}
+	return slices.Concat([]source{r.adminSource(), r.logSource()}, r.shareSources(), []source{r.prometheusSource(), r.historySource()})
 }
 
 func (r *Request) adminSource() source {
