@@ -122,6 +122,8 @@ func (g *group) source(seen *cluster.Group, log *cluster.Coverage) view.Source {
 	read, heard := log.Of(seen), g.roster.Heard()
 	waited := g.judge.snapshot.Time.Sub(g.judge.started) >= logPatience
 	switch {
+	case seen.Type == cluster.Share:
+		return view.Sampling // it commits nothing to the offsets topic, and its members are not decoded
 	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited:
 		return view.Sampling
 	case !read.Replayed:
