@@ -47,9 +47,12 @@ func (cmd *recordCommand) Run(ctx context.Context, c console) error {
 		return fmt.Errorf("cannot create the capture: %w. Name a file in a directory that you may write to", err)
 	}
 	refreshes, err := cmd.write(ctx, source, file)
-	if refreshes == 0 {
+	switch {
+	case refreshes == 0:
 		return errors.Join(err, os.Remove(cmd.File))
-	} else if err != nil {
+	case errors.Is(err, capture.ErrCut):
+		fmt.Fprintf(c.err, "%s is cut short, so its copy is too.\n", words.Plain(cmd.Replay))
+	case err != nil:
 		return fmt.Errorf("%w. %s has what came before", err, words.Plain(cmd.File))
 	}
 	fmt.Fprintf(c.out, "Wrote %s to %s. Judge it with: foghorn check --replay %[2]s\n", words.Count(refreshes, "refresh"), words.Plain(cmd.File))
@@ -104,5 +107,8 @@ func (cmd *recordCommand) write(ctx context.Context, source recordSource, file *
 		}
 		return w.Write(o)
 	})
+	if errors.Is(err, capture.ErrCut) { // the writer has flushed each whole refresh
+		return refreshes, err
+	}
 	return refreshes, cmp.Or(err, w.Close())
 }

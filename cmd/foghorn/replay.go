@@ -54,6 +54,8 @@ func (f *captureFile) copy(ctx context.Context, write func(cluster.Observation) 
 		o, err := f.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
+		} else if errors.Is(err, capture.ErrCut) {
+			return err
 		} else if err != nil {
 			return f.cannotRead(err)
 		}
@@ -69,7 +71,7 @@ func (f *captureFile) replay(ctx context.Context, cfg *config.Config, only []str
 	c := monitor.Cluster{Only: only}
 	for i := range cfg.Clusters {
 		if stated := &cfg.Clusters[i]; len(cfg.Clusters) == 1 || stated.Name == f.Setup.Name {
-			c.Groups, c.Muted = stated.Settings(), stated.Muted
+			c.Groups, c.GroupRules, c.Muted = stated.Settings(), stated.Rules(), stated.Muted
 		}
 	}
 	replay, err := c.Replay(ctx, f.Reader, each)

@@ -13,8 +13,6 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/foghorn/foghorn/internal/model/client"
-	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -77,6 +75,7 @@ type Cluster struct {
 	Prometheus    Prometheus       `yaml:"prometheus"`
 	Filters       Filters          `yaml:"filters"`
 	Groups        map[string]Group `yaml:"groups"`
+	GroupRules    []GroupRule      `yaml:"group_rules"`
 	Mute          []Mute           `yaml:"mute"`
 	OldReadRate   Bytes            `yaml:"old_offsets_per_second"`
 }
@@ -87,30 +86,6 @@ type Filters struct {
 	ExcludeTopics Pattern `yaml:"exclude_topics"`
 	Groups        Pattern `yaml:"groups"`
 	ExcludeGroups Pattern `yaml:"exclude_groups"`
-}
-
-// Group is what a user states about one group.
-type Group struct {
-	Client            Client   `yaml:"client"`
-	MaxPollRecords    Count    `yaml:"max_poll_records"`
-	MaxPollIntervalMs Count    `yaml:"max_poll_interval_ms"`
-	MaxLag            Duration `yaml:"max_lag"`
-	MaxLagRecords     Count    `yaml:"max_lag_records"`
-}
-
-// Settings returns what is stated about each group.
-func (c *Cluster) Settings() map[string]cluster.GroupSettings {
-	settings := make(map[string]cluster.GroupSettings, len(c.Groups))
-	for name, g := range c.Groups {
-		settings[name] = cluster.GroupSettings{
-			Client:         client.Kind(g.Client),
-			MaxPollRecords: int(g.MaxPollRecords),
-			PollLimit:      time.Duration(g.MaxPollIntervalMs) * time.Millisecond,
-			MaxLag:         time.Duration(g.MaxLag),
-			MaxLagRecords:  int64(g.MaxLagRecords),
-		}
-	}
-	return settings
 }
 
 // Overrides come from flags and variables. Zero values override nothing.

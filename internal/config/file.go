@@ -145,6 +145,9 @@ func (c *Config) checkClusters(root *yaml.Node) (faults []fault) {
 		if slices.ContainsFunc(cluster.Mute, func(m Mute) bool { return m.Groups.re == nil && len(m.Codes) == 0 }) {
 			faults = append(faults, fault{line, "each item of this cluster's `mute` needs `groups`, `codes` or both"})
 		}
+		if slices.ContainsFunc(cluster.GroupRules, func(r GroupRule) bool { return r.Match.re == nil || r.Group == Group{} }) {
+			faults = append(faults, fault{line, "each item of this cluster's `group_rules` needs `match`, and a setting such as `handler`"})
+		}
 		switch {
 		case cluster.Name == "" && len(c.Clusters) == 1:
 			cluster.Name = DefaultCluster

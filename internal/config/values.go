@@ -77,6 +77,19 @@ func (c *Client) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// A Handler says whether a group's polls wait for its handler.
+type Handler client.Handler
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (h *Handler) UnmarshalYAML(n *yaml.Node) error {
+	name := client.Handler(strings.ToLower(strings.TrimSpace(n.Value)))
+	if name != client.Blocking && name != client.Detached {
+		return invalid(n, "%s is not a kind of handler. Write `blocking` if polls wait for it, or `detached` if they go on while it works", words.Code(n.Value))
+	}
+	*h = Handler(name)
+	return nil
+}
+
 // A Pattern is a regular expression that must match a whole name.
 type Pattern struct{ re *regexp.Regexp }
 

@@ -13,21 +13,36 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 // A fleetGroup is one line of fleet-evidence.jsonl: what a group is, and what its own clients logged.
 type fleetGroup struct {
-	Group   string
-	Expect  []finding.Code
-	ZeroMs  int64 `json:"zero_ms"`
-	Mishaps map[string][]int
+	Group        string
+	Expect, Also []finding.Code
+	Cause        finding.Cause
+	Predict      *bool
+	Trouble      int
+	ZeroMs       int64 `json:"zero_ms"`
+	Mishaps      map[string][]int
 }
 
-func fleetGroups(t *testing.T) (groups []fleetGroup) {
-	f := must(os.Open(recordings + "fleet-evidence.jsonl"))
+// fleets names the recordings of the fleets.
+var fleets = []string{"fleet"}
+
+func (g *fleetGroup) at(seconds int) time.Time {
+	return time.UnixMilli(g.ZeroMs).Add(time.Duration(seconds) * time.Second)
+}
+
+func eachFleet(t *testing.T, test func(t *testing.T, name string)) {
+	for _, name := range fleets {
+		t.Run(name, func(t *testing.T) { test(t, name) })
+	}
+}
+
+func fleetGroups(t *testing.T, name string) (groups []fleetGroup) {
+	f := must(os.Open(recordings + name + "-evidence.jsonl"))
 	defer f.Close()
 	for lines := json.NewDecoder(f); lines.More(); {
 		var g fleetGroup
@@ -40,8 +55,10 @@ func fleetGroups(t *testing.T) (groups []fleetGroup) {
 }
 
 // TestTheFleetsVerdicts shows any change of rule as a diff. Run it with -rewrite, and read that.
-func TestTheFleetsVerdicts(t *testing.T) {
-	views, zero := replay(load(t, "fleet")), time.UnixMilli(fleetGroups(t)[0].ZeroMs)
+func TestTheFleetsVerdicts(t *testing.T) { eachFleet(t, compareVerdicts) }
+
+func compareVerdicts(t *testing.T, name string) {
+	views, zero := fleetViews(t, name), fleetGroups(t, name)[0].at(0)
 	lines := make(map[string][]string)
 	say := func(group, format string, args ...any) {
 		lines[group] = append(lines[group], fmt.Sprintf(format, args...))
@@ -64,8 +81,11 @@ func TestTheFleetsVerdicts(t *testing.T) {
 		}
 		for _, f := range g.Findings {
 			say(g.Name, "    end  %s", f.Summary)
-			if safe := f.Facts.SafeMaxPollRecords; safe > 0 {
-				say(g.Name, "    end  advises a batch of %d", safe)
+			if len(f.Causes) > 0 {
+				say(g.Name, "         causes: %v", f.Causes)
+			}
+			if len(f.Steps) > 0 {
+				say(g.Name, "         first: %s", firstStep(f.Steps[0]))
 			}
 		}
 	}
@@ -74,7 +94,7 @@ func TestTheFleetsVerdicts(t *testing.T) {
 		fmt.Fprintf(&got, "%s\n%s\n", name, strings.Join(lines[name], "\n"))
 	}
 
-	const path = recordings + "fleet-verdicts.txt"
+	path := recordings + name + "-verdicts.txt"
 	if flag.Lookup("rewrite").Value.String() == "true" {
 		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
 			t.Fatal(err)
@@ -85,19 +105,20 @@ func TestTheFleetsVerdicts(t *testing.T) {
 	}
 }
 
-func TestTheFleetsLoopsAreNamedAndNoEvictionIsInvented(t *testing.T) {
-	views := replay(load(t, "fleet"))
-	last := views[len(views)-1]
-	for _, truth := range fleetGroups(t) {
-		g, logged := last.Group(truth.Group), len(truth.Mishaps["poll timeouts"])
-		if g == nil {
-			t.Fatalf("the capture lacks %s", truth.Group)
-		}
-		if g.Evictions.Total > logged {
-			t.Errorf("%s: %d evictions are counted, and its clients logged %d", g.Name, g.Evictions.Total, logged)
-		}
-		if slices.Equal(truth.Expect, []finding.Code{rules.EvictionLoop.Code}) && !slices.Contains(codesOf(g.Findings), rules.EvictionLoop.Code) {
-			t.Errorf("%s has %v", g.Name, codesOf(g.Findings))
-		}
+// firstStep returns a step's settings, or else its text.
+func firstStep(s finding.Step) string {
+	lines := slices.DeleteFunc(strings.Split(s.Paste, "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+	if len(lines) == 0 {
+		return s.Text
 	}
+	return strings.Join(lines, "; ")
+}
+
+var replayedFleets = make(map[string][]*view.View)
+
+func fleetViews(t *testing.T, name string) []*view.View {
+	if replayedFleets[name] == nil {
+		replayedFleets[name] = replay(load(t, name))
+	}
+	return replayedFleets[name]
 }

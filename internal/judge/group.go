@@ -1,14 +1,17 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/capacity"
 	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -23,11 +26,12 @@ type group struct {
 	judge *Judge
 	name  string
 
-	roster  *roster.Roster
-	ledger  *eviction.Ledger
-	pace    *pace.Tracker
-	lag     view.Lag
-	tracker rules.Tracker
+	roster   *roster.Roster
+	ledger   *eviction.Ledger
+	pace     *pace.Tracker
+	capacity capacity.Tracker
+	lag      view.Lag
+	tracker  rules.Tracker
 
 	deliveries delivery.Ledger // if it is a share group
 
@@ -37,6 +41,8 @@ type group struct {
 	sample       roster.Sample
 	client       client.Kind
 	style        view.Style
+	settings     cluster.GroupSettings
+	every        cluster.Maybe[time.Duration] // how long it usually holds its commits back
 	saving       saving
 }
 
@@ -46,11 +52,12 @@ func (j *Judge) group(name string) *group {
 	if g != nil {
 		return g
 	}
-	g = &group{judge: j, name: name}
+	g = &group{judge: j, name: name, settings: j.settingsOf(name)}
+	g.every = cluster.Maybe[time.Duration]{Value: g.settings.CommitsEvery, Known: g.settings.CommitsEvery > 0}
 	g.roster = roster.New(g, j.snapshot != nil && j.snapshot.Time.After(j.started))
 	g.ledger = eviction.NewLedger(g.roster)
 	g.pace = pace.NewTracker(g)
-	g.sample.Backlog = g.backlog
+	g.sample.Backlog, g.sample.EndAt = g.backlog, g.EndAt
 	if j.snapshot != nil {
 		g.listed = j.snapshot.Time
 	}
@@ -59,11 +66,12 @@ func (j *Judge) group(name string) *group {
 	return g
 }
 
-func (g *group) settings() cluster.GroupSettings { return g.judge.setup.Groups[g.name] }
-
 // These make it a [roster.Listener].
 
 func (g *group) Committed(c *roster.Commit) {
+	if g.lag.Lost > 0 && slices.ContainsFunc(c.Steps, g.skipsDeleted) {
+		c.From = time.Time{} // that was no work
+	}
 	g.pace.Committed(c)
 	g.ledger.Committed(c)
 }
@@ -72,11 +80,16 @@ func (g *group) Departed(d *roster.Departure, held []cluster.Offset) { g.ledger.
 func (g *group) Misattributed()                                      { g.pace.Misattributed() }
 func (g *group) Retold()                                             { g.pace.Retold() }
 
+func (g *group) skipsDeleted(s roster.Step) bool {
+	p := g.lag.Partition(*s.Partition)
+	return p != nil && p.Lost > 0 && s.From <= p.Committed
+}
+
 // refresh sets the group's events against the last snapshot, and fills in what they show.
 func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	s := &g.sample
 	s.Time, s.Group, s.Source = g.judge.brokerTime(g.judge.snapshot.Time), shown.Group, g.source(shown.Group, log)
-	s.Horizon = log.Since
+	s.Horizon, s.Oldest = log.Since, g.lag.Age.Value
 	g.roster.Observe(s)
 	shown.Source, shown.Late = s.Source, s.Source != view.Sampling && log.Of(shown.Group).Lagging()
 	if s.Source == view.Replaying {
@@ -84,37 +97,61 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 		return
 	}
 
+	shown.Roster = g.roster.Report(s)
 	typical := g.typicalMember()
-	if typical != nil {
-		g.client = eviction.ClientOf(typical, shown.Settings)
-	}
-	g.style = g.pace.Conclude(&pace.Present{
-		Time:     s.Time,
-		Client:   g.client,
-		Type:     shown.Type,
-		Settings: shown.Settings,
-		Newcomer: g.roster.Newcomer(),
-		Backlog:  s.Backlog,
-	})
+	g.concludePace(shown, typical)
 	g.review(g.final())
 	if len(g.ledger.Questions()) > 0 {
 		g.judge.asking = append(g.judge.asking, g)
 	}
 	g.pace.OldestProcess(g.oldestProcess())
 
-	shown.Roster = g.roster.Report(s)
 	shown.Evictions = g.ledger.Report(g, shown.Roster.Progressed)
 	if typical == nil || shown.Type == cluster.Share {
 		shown.Pace = g.pace.Report(s.Time, view.Limit{})
 		shown.Pace.Batch = view.Batch{}
 	} else {
-		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, shown.Settings))
+		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, g.pace.Client(), g.settings))
 		shown.Pace.Static = typical.InstanceID != ""
 	}
+	g.every = shown.CommitsEvery()
+	shown.Capacity = g.capacity.Report(shown, s.Time, g)
 	if shown.Type == cluster.Share {
 		g.reportDeliveries(shown, log.Shares)
 	}
 	g.saving.note(shown, g.roster.Newcomer())
+}
+
+// concludePace tells the pace what the rest of the view shows. typical may be nil.
+func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
+	if typical != nil {
+		g.client = eviction.ClientOf(typical, g.settings)
+	}
+	present := pace.Present{
+		Time:     g.sample.Time,
+		Client:   cmp.Or(g.settings.Client, g.client),
+		Type:     shown.Type,
+		Settings: g.settings,
+		Newcomer: g.roster.Newcomer(),
+		Backlog:  g.sample.Backlog,
+	}
+	if shown.PollGap.Longest > 0 { // only Java exports that
+		present.Client = cmp.Or(present.Client, client.Java)
+	}
+	for _, w := range shown.Roster.Waits {
+		present.Stalled = series.Earliest(present.Stalled, w.Since)
+	}
+	for i := range g.lag.Topics {
+		config := g.judge.snapshot.Topic(g.lag.Topics[i].Name).Config
+		present.Sparse = present.Sparse || config != nil && config.Compacted
+	}
+	for _, o := range shown.Offsets {
+		if o.Signer != client.Unknown {
+			_, moved := g.roster.Position(o.TopicPartition)
+			g.pace.Signed(o.Signer, moved)
+		}
+	}
+	g.style = g.pace.Conclude(&present)
 }
 
 // source says what the roster has to go on.
@@ -145,7 +182,8 @@ func (g *group) review(final bool) {
 	g.ledger.Review(&eviction.Review{
 		Now:      g.judge.brokerTime(g.judge.snapshot.Time),
 		Logs:     g,
-		Settings: g.settings(),
+		Settings: g.settings,
+		HasLimit: g.pace.Client() == client.Java,
 		Style:    g.style,
 		Pace:     g.pace,
 		Final:    final,

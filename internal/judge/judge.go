@@ -21,6 +21,7 @@ import (
 // A Judge holds everything that changes as one cluster is watched. It is not safe for concurrent use.
 type Judge struct {
 	setup   cluster.Setup
+	stated  map[string]cluster.GroupSettings // by a capture, in place of its rules
 	book    *lag.Book
 	groups  map[string]*group
 	asking  []*group // those whose ledgers have questions
@@ -50,6 +51,7 @@ const (
 func New(setup cluster.Setup) *Judge {
 	return &Judge{
 		setup:  setup,
+		stated: make(map[string]cluster.GroupSettings),
 		book:   lag.NewBook(),
 		groups: make(map[string]*group),
 		view:   &view.View{Name: setup.Name, Brokers: setup.Brokers, Interval: setup.Interval},
@@ -71,6 +73,10 @@ func (j *Judge) Take(o cluster.Observation) *view.View {
 		j.reread(*o.Reread)
 	case o.Snapshot != nil && j.setup.Brokers:
 		j.observe(o.Snapshot)
+	case o.Look != nil:
+		j.book.Look(o.Look.Ends)
+	case o.Stated != nil && len(j.stated) < mostGroups:
+		j.stated[o.Stated.Group] = o.Stated.GroupSettings
 	case o.Dates != nil && j.snapshot != nil:
 		j.date(o.Dates)
 	case o.Coverage != nil && j.snapshot != nil:
@@ -108,6 +114,10 @@ func (j *Judge) apply(e *cluster.Event) {
 	}
 }
 
+func (j *Judge) settingsOf(group string) cluster.GroupSettings {
+	return j.setup.SettingsOf(group).Or(j.stated[group])
+}
+
 func (j *Judge) reread(partition int32) {
 	for _, g := range j.groups {
 		if g.logPartition == partition {
@@ -138,7 +148,8 @@ func (j *Judge) measure() {
 	j.newDates = false
 	for i := range j.snapshot.Groups {
 		seen := &j.snapshot.Groups[i]
-		j.groups[seen.Name].lag = j.book.Measure(seen)
+		g := j.groups[seen.Name]
+		g.lag = j.book.Measure(seen, g.every)
 	}
 }
 

@@ -55,8 +55,16 @@ func (g *group) Dated(tp cluster.TopicPartition, at time.Time) bool {
 
 func (g *group) Position(tp cluster.TopicPartition) (commit int64, moved time.Time, backlog int64) {
 	commit, moved = g.roster.Position(tp)
-	if p := g.lag.Partition(tp); commit < 0 && p != nil {
+	p := g.lag.Partition(tp)
+	if commit < 0 && p != nil {
 		commit = p.Committed
 	}
-	return commit, moved, g.backlog(tp).Records
+	backlog = g.backlog(tp).Records
+	if p != nil {
+		backlog += p.Lost // retention ends no loop until the commit moves
+	}
+	return commit, moved, backlog
 }
+
+// Load makes it a [capacity.Partitions] too.
+func (g *group) Load(tp cluster.TopicPartition) float64 { return g.judge.book.Load(tp) }

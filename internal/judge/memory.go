@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/capacity"
 	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/lag"
@@ -15,10 +16,11 @@ import (
 
 // Memory is what has been learned of one group that a restart would lose.
 type Memory struct {
-	Watched time.Time // since when, without a long stop
-	Roster  roster.Memory
-	Pace    pace.Memory
-	Lag     lag.Memory
+	Watched  time.Time // since when, without a long stop
+	Roster   roster.Memory
+	Pace     pace.Memory
+	Lag      lag.Memory
+	Capacity capacity.Tracker
 
 	Deliveries delivery.Memory
 	// Evictions is nil in what Learned returns, if they have not changed since it last did.
@@ -81,7 +83,7 @@ func (g *group) restore() {
 	g.pace.Restore(memory.Pace)
 	g.deliveries.Restore(memory.Deliveries)
 	if resumed {
-		g.watched = memory.Watched
+		g.watched, g.capacity = memory.Watched, memory.Capacity
 		g.judge.book.Restore(g.name, memory.Lag)
 	}
 }
@@ -118,10 +120,11 @@ func (j *Judge) Learned(only func(group string) bool) map[string]Memory {
 			continue
 		}
 		memory := Memory{
-			Watched: cmp.Or(g.watched, j.started),
-			Roster:  g.roster.Memory(&g.sample),
-			Pace:    g.pace.Memory(),
-			Lag:     j.book.Memory(name),
+			Watched:  cmp.Or(g.watched, j.started),
+			Roster:   g.roster.Memory(&g.sample),
+			Pace:     g.pace.Memory(),
+			Lag:      j.book.Memory(name),
+			Capacity: g.capacity,
 		}
 		memory.Deliveries = g.deliveries.Memory()
 		if s.ledger != g.ledger.Revision() {

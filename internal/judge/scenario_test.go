@@ -211,6 +211,9 @@ func (s *scenario) showFindings(findings []finding.Finding) {
 		for _, line := range append(slices.Clone(f.Evidence), f.Consequence) {
 			s.say("  - %s", line)
 		}
+		for _, e := range f.Explanations {
+			s.say("  ? %s", e)
+		}
 		for i, step := range f.Steps {
 			s.say("  %d. %s", i+1, step.Text)
 			for line := range strings.Lines(step.Paste) {

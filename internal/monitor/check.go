@@ -63,6 +63,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	end := began.Add(opts.Watch)
 	for next := time.Now(); ctx.Err() == nil && time.Now().Before(end); {
 		next = next.Add(m.interval)
+		m.lookUntil(ctx, series.Earliest(next, end))
 		for ctx.Err() == nil && time.Now().Before(next) && time.Now().Before(end) {
 			progress("Watching", float64(time.Since(began))/float64(opts.Watch))
 			time.Sleep(min(100*time.Millisecond, time.Until(next)))

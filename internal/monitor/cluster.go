@@ -21,9 +21,10 @@ type Cluster struct {
 
 	// Only, if set, narrows the watch to these groups, and to their partitions
 	// of the offsets topic.
-	Only   []string
-	Groups map[string]cluster.GroupSettings
-	Muted  func(code finding.Code, group string) bool // may be nil
+	Only       []string
+	Groups     map[string]cluster.GroupSettings
+	GroupRules []cluster.GroupRule
+	Muted      func(code finding.Code, group string) bool // may be nil
 
 	Interval          time.Duration
 	OldBytesPerSecond int
@@ -46,6 +47,7 @@ func (c *Cluster) Setup() cluster.Setup {
 		Brokers:        c.hasBrokers(),
 		TopicsFiltered: c.Kafka.Topics != nil,
 		Groups:         c.watchedSettings(c.Groups),
+		GroupRules:     c.GroupRules,
 	}
 	if !setup.Brokers {
 		setup.Interval = max(c.Interval, prometheus.Interval)

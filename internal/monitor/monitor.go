@@ -121,6 +121,7 @@ func (m *Monitor) Run(ctx context.Context) {
 				m.concludeHistory(ctx, began, time.Now().Add(m.interval/2))
 			}
 		}
+		m.lookUntil(ctx, next)
 		select {
 		case <-ctx.Done():
 			return

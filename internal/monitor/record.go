@@ -19,18 +19,21 @@ const historyPatience = time.Minute
 // until ctx ends or, if length is not zero, for that long and until history has
 // been read. It fails if the first refresh does, or if write does.
 func (m *Monitor) Record(ctx context.Context, length time.Duration, write func(cluster.Observation) error) error {
-	ctx, stop := context.WithCancel(ctx)
+	// The monitor outlives an interruption, so that the capture can end on a whole refresh.
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	var failure error
 	m.record = func(o cluster.Observation) {
 		if failure == nil {
 			failure = write(o)
 		}
 		if failure != nil {
-			stop()
+			giveUp()
 		}
 	}
 	var running sync.WaitGroup
-	running.Go(func() { m.Run(ctx) })
+	running.Go(func() { m.Run(watching) })
 	unreached := m.awaitEnd(ctx, length)
 	stop()
 	running.Wait()
@@ -60,6 +63,13 @@ func (m *Monitor) awaitEnd(ctx context.Context, length time.Duration) error {
 		case <-ctx.Done():
 			if !reached {
 				return errors.New("it was stopped before the cluster answered")
+			}
+			// A departure that has just happened is dated at the next refresh.
+			if v.Log.Complete() && readsHistory(v) {
+				select {
+				case <-newer:
+				case <-time.After(2 * m.interval):
+				}
 			}
 			return nil
 		}

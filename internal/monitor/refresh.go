@@ -45,6 +45,31 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 	return true
 }
 
+// looksInRefresh is how many samples there may be between two snapshots.
+const looksInRefresh = 3
+
+// lookUntil spreads samples over the time to the next refresh, if the judge wants any.
+func (m *Monitor) lookUntil(ctx context.Context, next time.Time) {
+	m.mu.Lock()
+	partitions := m.judge.Looks()
+	m.mu.Unlock()
+	if len(partitions) == 0 {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, next)
+	defer cancel()
+	for left := looksInRefresh; left > 0; left-- {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Until(next) / time.Duration(left+1)):
+		}
+		if ends := m.client.Ends(ctx, partitions); len(ends) > 0 {
+			m.take(cluster.Observation{Look: &cluster.Look{Ends: ends}})
+		}
+	}
+}
+
 // follow tells the readers of Kafka's own topics where those now are.
 func (m *Monitor) follow(ctx context.Context, s *cluster.Snapshot) {
 	m.reader.Update(ctx, s)

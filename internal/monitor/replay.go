@@ -29,6 +29,7 @@ func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view
 	setup.Groups = make(map[string]cluster.GroupSettings)
 	maps.Copy(setup.Groups, c.watchedSettings(r.Setup.Groups))
 	maps.Copy(setup.Groups, c.watchedSettings(c.Groups))
+	setup.GroupRules = slices.Concat(c.GroupRules, r.Setup.GroupRules)
 
 	j := judge.New(setup)
 	var last *view.View
@@ -61,7 +62,7 @@ func endReplay(last *view.View, err error) (*Replay, error) {
 	}
 	end := "where the capture ends."
 	if cut {
-		end = "where the capture is cut short. Its recorder was killed, or its copy broke off."
+		end = "where the capture is cut short. Its recorder was killed, or its copy broke off or is damaged."
 	}
 	text := "Anything after " + last.Time.UTC().Format("2006-01-02 15:04:05 MST") + ", " + end
 	last.Checks = append(slices.Clone(last.Checks), finding.Check{Status: finding.Unchecked, Text: text})

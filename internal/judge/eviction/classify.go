@@ -28,7 +28,9 @@ const (
 type Facts struct {
 	*roster.Departure
 	Limit time.Duration `json:"limit,omitzero"` // 0 if its client has none
-	Work  Work          `json:"work,omitzero"`
+	// Supposed says that the limit is only what its client would have, if it is one that has any.
+	Supposed bool `json:"supposed,omitzero"`
+	Work     Work `json:"work,omitzero"`
 
 	TimerPeriod  time.Duration `json:"timer_period,omitzero"`  // of the group's commits, if they are timed
 	TimerRepeats bool          `json:"timer_repeats,omitzero"` // it commits when idle too
@@ -45,6 +47,20 @@ type Work struct {
 
 // Classify judges one departure by itself.
 func Classify(f *Facts, p *client.Profile) view.Verdict {
+	v := atPollLimit(f, p)
+	if !ordinary(v.Reason) {
+		return v
+	}
+	for _, hypothesis := range []func(*Facts, *client.Profile) (view.Verdict, bool){missedRebalance, starved, fenced} {
+		if removal, fits := hypothesis(f, p); fits {
+			return removal
+		}
+	}
+	return v
+}
+
+// atPollLimit tests the hypotheses of an eviction.
+func atPollLimit(f *Facts, p *client.Profile) view.Verdict {
 	if reason := cannotBeEvicted(f); reason != "" {
 		return view.Verdict{Reason: reason}
 	}
@@ -60,7 +76,7 @@ func Classify(f *Facts, p *client.Profile) view.Verdict {
 	polled.From = series.Latest(polled.From, f.Work.Written.From)
 	usualPoll := f.At.Add(-f.Limit - shown.usual)
 
-	if v, ok := evictedWhileCommitting(f, polled, usualPoll); ok {
+	if v, ok := evictedWhileCommitting(f, polled, usualPoll); ok && (!f.Supposed || f.Back.After(f.At)) {
 		return v
 	}
 	if v, ok := evictedAfterPoll(f, p, polled, usualPoll); ok {
@@ -148,11 +164,11 @@ func innocentExplanation(f *Facts, profile *client.Profile, p poll, polled serie
 	case f.Limit < samplesPerLimit*f.Resolution:
 		return view.CoarseSamples
 	case f.Replaced:
-		return when(f.Limit < f.session()+processStart, view.LikeRestart)
+		return when(f.Limit < f.session()+processStart || f.Supposed, view.LikeRestart)
 	case p.reason == view.AfterArrival && f.Limit <= f.session():
 		return view.LikeKill
 	case p.reason == view.AfterArrival:
-		return when(p.To.Sub(p.From) > f.Limit/4, view.CoarseSamples)
+		return cmp.Or(when(p.To.Sub(p.From) > f.Limit/4, view.CoarseSamples), when(f.Supposed, view.UnknownClient))
 	case oftenAsSilent(f):
 		return view.OftenSilent
 	}
@@ -165,7 +181,7 @@ func innocentExplanation(f *Facts, profile *client.Profile, p poll, polled serie
 	if f.Silence() <= timer+lateJitter && timer > roster.AutoCommit {
 		return view.OftenSilent
 	}
-	return when(timedLikeAKill(f, timer), view.LikeKill)
+	return cmp.Or(when(timedLikeAKill(f, timer), view.LikeKill), when(f.Supposed, view.UnknownClient))
 }
 
 // oftenAsSilent reports whether the member may just have been idle until it was shut down.

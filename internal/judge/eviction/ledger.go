@@ -76,6 +76,8 @@ type Review struct {
 	Settings cluster.GroupSettings
 	Style    view.Style
 	Pace     Pace
+	// HasLimit says that its commits have shown an unknown client to be one with a poll limit.
+	HasLimit bool
 	// Final says that no older record will describe a member any further.
 	Final bool
 }
@@ -94,6 +96,9 @@ func (l *Ledger) Review(r *Review) {
 	open := slices.ContainsFunc(l.cases, func(c *Case) bool { return !c.Settled })
 	if open || l.stale || l.reviewed != l.roster.DeparturesRevision() {
 		l.gather(r)
+		if observeLimit(l.cases) != l.observed { // what was gathered has shown the limit
+			l.gather(r)
+		}
 		l.judge(r)
 		l.stale = false
 		l.revision++
@@ -113,14 +118,17 @@ func (l *Ledger) gather(r *Review) {
 		}
 		// A setting that is changed later must not explain an eviction away.
 		if !c.Verdict.Evicted {
-			c.Client, c.Limit = ClientOf(&c.Member, r.Settings), l.LimitOf(&c.Member, r.Settings).Value
+			limit, supposed := l.supposedLimit(&c.Member, r.Settings)
+			c.Client, c.Supposed = ClientOf(&c.Member, r.Settings), supposed && !r.HasLimit
+			c.setLimit(limit.Value)
 		}
 		if c.Settled {
 			continue
 		}
 		// Advice is scaled from the latest. The oldest's answers serve all that follow it in a loop.
 		latest := i == len(l.cases)-1
-		questions := l.weigh(c, r.Logs, latest)
+		opens := i == 0 || len(l.cases[i-1].waiting()) == 0 || !l.cases[i-1].mayBeForced()
+		questions := l.weigh(c, r.Logs, latest, opens)
 		c.firstAsked = cmp.Or(c.firstAsked, r.Now)
 		if r.Now.Sub(c.firstAsked) > askFor {
 			questions = nil
@@ -142,16 +150,14 @@ func (l *Ledger) judge(r *Review) {
 		alone[i] = Classify(&c.Facts, c.Client.Profile())
 	}
 	for i, c := range l.cases {
-		v, was := alone[i], c.Verdict
-		if !v.Evicted {
-			if reason := corroborate(l.cases, alone, i); reason != "" {
-				v.Reason, v.Evicted = reason, true
-			}
-		}
-		if was.Evicted && !v.Evicted || was.Certain && !v.Certain {
+		v, was := corroborate(l.cases, alone, i), c.Verdict
+		if was.Evicted && !v.Evicted || was.Forced() && !v.Forced() || was.Certain && !v.Certain {
 			v = was
 		}
 		c.Verdict = v
+		if v.Removal != "" {
+			c.Verdict.Took = workTime(&c.Facts, &v)
+		}
 		if !v.Evicted {
 			continue
 		}
@@ -170,7 +176,7 @@ func (l *Ledger) judge(r *Review) {
 // that comes back from an eviction is new to the broker, but runs the same code.
 func (l *Ledger) ProcessStart(joined time.Time) time.Time {
 	for _, c := range slices.Backward(l.cases) {
-		if c.Verdict.Evicted && c.SamePlace && c.Back.Equal(joined) {
+		if c.Verdict.Forced() && c.SamePlace && c.Back.Equal(joined) {
 			joined = c.Joined
 		}
 	}

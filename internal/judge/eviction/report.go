@@ -1,6 +1,7 @@
 package eviction
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -38,6 +39,10 @@ func (c *Case) summary() view.Departure {
 		Verdict:    c.Verdict,
 		At:         c.At,
 		Back:       c.Back,
+		SamePlace:  c.SamePlace,
+		Overlapped: c.Overlapped,
+		Partitions: c.Partitions,
+		Away:       c.away(),
 		Silence:    c.Silence(),
 		Progressed: c.Progressed,
 		LateCommit: c.LateCommit,
@@ -47,6 +52,7 @@ func (c *Case) summary() view.Departure {
 	var fullest int64
 	for _, h := range c.waiting() {
 		d.Waiting += h.Waiting
+		d.InHand += cmp.Or(h.InHand, h.Waiting)
 		if h.Waiting <= fullest {
 			continue
 		}

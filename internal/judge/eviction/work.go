@@ -43,6 +43,7 @@ type Held struct {
 	// Without a commit, it is the log's end while the group held the partition.
 	From    int64       `json:"from"`
 	Waiting int64       `json:"waiting,omitzero"`  // the most records that waited; 0 unless some are known to have
+	InHand  int64       `json:"in_hand,omitzero"`  // likewise, one poll limit earlier
 	OnlyOld bool        `json:"only_old,omitzero"` // those were all before From
 	Dated   bool        `json:"dated,omitzero"`    // there is nothing more to ask
 	Retry   *view.Retry `json:"retry,omitempty"`
@@ -50,9 +51,10 @@ type Held struct {
 
 // weigh adds to a case what the logs now show of the moment of its departure.
 // It returns the questions that would show more. If exact is set, the first
-// answer that proves a backlog is not enough.
-func (l *Ledger) weigh(c *Case, logs Logs, exact bool) (questions []Question) {
-	mayBeEviction := c.mayBeEviction()
+// answer that proves a backlog is not enough. If the case opens a run, the
+// backlog at its last poll says whether a burst began it.
+func (l *Ledger) weigh(c *Case, logs Logs, exact, opens bool) (questions []Question) {
+	mayBeForced := c.mayBeForced()
 	var written series.Span
 	known := true
 	for i := range c.Held {
@@ -68,11 +70,14 @@ func (l *Ledger) weigh(c *Case, logs Logs, exact bool) (questions []Question) {
 		if h.Dated {
 			continue
 		}
-		at := c.question(h, first, logs, mayBeEviction, exact)
+		at := c.question(h, first, logs, mayBeForced, exact)
+		if at.IsZero() && mayBeForced && opens && h.Waiting > 1 && !logs.Dated(h.TopicPartition, c.polledBy()) {
+			at = c.polledBy()
+		}
 		if !at.IsZero() {
 			questions = append(questions, Question{h.TopicPartition, at})
 		}
-		h.Dated = at.IsZero() && mayBeEviction
+		h.Dated = at.IsZero() && mayBeForced
 	}
 	// Old samples are thinned and old answers dropped, so earlier bounds may be tighter.
 	c.Work.Written.From = series.Latest(c.Work.Written.From, written.From)
@@ -133,6 +138,7 @@ func (c *Case) weighPartition(h *Held, logs Logs) series.Span {
 		}
 		h.OnlyOld = (h.Waiting == 0 || h.OnlyOld) && !waited(h.From)
 		h.Waiting = most
+		h.InHand = min(cmp.Or(h.InHand, most), most, max(logs.EndAt(tp, c.polledBy())-from, 1))
 		c.Work.Deep = c.Work.Deep || writtenBy(from+DeepBacklog, c.At)
 		c.Work.Backlog = c.Work.Backlog || c.Work.Deep || writtenBy(from+1, c.At.Add(-time.Second))
 	}
@@ -143,17 +149,17 @@ func (c *Case) weighPartition(h *Held, logs Logs) series.Span {
 }
 
 // question returns the time to ask about on one partition, or zero.
-func (c *Case) question(h *Held, first series.Span, logs Logs, mayBeEviction, exact bool) time.Time {
+func (c *Case) question(h *Held, first series.Span, logs Logs, mayBeForced, exact bool) time.Time {
 	tp, sign := h.TopicPartition, c.lastSignOrAt()
 	commit, _, backlog := logs.Position(tp)
 	waitedAtSign := !first.To.IsZero() && !first.To.After(sign)
 	var ask []time.Time
 	switch {
 	case !first.From.Before(c.At): // no record had come
-	case mayBeEviction && waitedAtSign && c.Work.Deep && h.From >= 0 && !exact:
-	case mayBeEviction && waitedAtSign && h.From >= 0:
+	case mayBeForced && waitedAtSign && c.Work.Deep && h.From >= 0 && !exact:
+	case mayBeForced && waitedAtSign && h.From >= 0:
 		ask = []time.Time{c.At}
-	case mayBeEviction:
+	case mayBeForced:
 		ask = []time.Time{c.At, sign}
 	// For any other departure, it matters only whether the records that still wait did so then.
 	case commit != h.Commit || backlog == 0:
@@ -170,10 +176,27 @@ func (c *Case) question(h *Held, first series.Span, logs Logs, mayBeEviction, ex
 	return time.Time{}
 }
 
-// mayBeEviction reports whether any backlog could make the departure's timing fit.
-func (c *Case) mayBeEviction() bool {
+// setLimit drops what was counted back from another limit.
+func (c *Case) setLimit(limit time.Duration) {
+	if limit == c.Limit {
+		return
+	}
+	c.Limit = limit
+	for i := range c.Held {
+		c.Held[i].InHand = 0
+	}
+}
+
+// polledBy returns the latest that an evicted member can have taken its batch.
+func (c *Case) polledBy() time.Time { return c.At.Add(-c.Limit + earlyJitter) }
+
+// mayBeForced reports whether any backlog could make the departure's timing fit some limit.
+func (c *Case) mayBeForced() bool {
 	hopeful := c.Facts
 	hopeful.Work = Work{Backlog: true, Deep: true}
+	if c.Client.Profile().Starves() || c.Transactional {
+		hopeful.Work.Written.To = c.lastSignOrAt()
+	}
 	return !ordinary(Classify(&hopeful, c.Client.Profile()).Reason)
 }
 

@@ -6,12 +6,15 @@ package lag
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 const (
 	rateWindow = time.Minute
 	longWindow = 15 * time.Minute
+	// LoadWindow is as long as a trend in lag takes to show.
+	LoadWindow = 2 * time.Minute
 )
 
 // A Book holds one cluster's offset history. It is not safe for concurrent use.
@@ -29,6 +32,7 @@ type topic struct {
 	written       curve // records on all partitions since it was first seen
 	total         int64
 	transactional bool // a transaction has been seen open on it
+	transactions  transactions
 }
 
 type partition struct {
@@ -60,6 +64,7 @@ func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
 			b.topics[now.Name] = t
 		}
 		t.observe(now, s.Time)
+		b.followTransactions(t, now)
 	}
 	for name := range b.groups {
 		if s.Group(name) == nil {
@@ -129,6 +134,27 @@ func (b *Book) Arrival(tp cluster.TopicPartition, offset int64) (after, by time.
 		return p.ends.passed(offset)
 	}
 	return after, by
+}
+
+// Look takes end offsets that were sampled between snapshots.
+func (b *Book) Look(ends []cluster.End) {
+	for _, e := range ends {
+		// A log that has shrunk is for the next snapshot to explain.
+		if p := b.partition(e.TopicPartition); p != nil && len(p.ends) > 0 {
+			if last := series.Last(p.ends); e.Offset >= last.value && e.ReadAt.UnixMilli() > last.last {
+				b.topics[e.Topic].total += e.Offset - last.value
+				p.ends.add(e.ReadAt, e.Offset)
+			}
+		}
+	}
+}
+
+// Load returns the records a second that one partition has lately taken.
+func (b *Book) Load(tp cluster.TopicPartition) float64 {
+	if p := b.partition(tp); p != nil {
+		return p.ends.average(LoadWindow).Value
+	}
+	return 0
 }
 
 // Written returns the records a second that a topic is taking.

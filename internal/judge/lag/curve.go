@@ -91,13 +91,17 @@ func (c curve) average(window time.Duration) cluster.Maybe[float64] {
 }
 
 // rate returns the present growth a second. Commits move in steps, so where it
-// can, it measures from one step to another.
-func (c curve) rate() cluster.Maybe[float64] {
+// can, it measures from one step to another. every is the usual time between steps.
+func (c curve) rate(every time.Duration) cluster.Maybe[float64] {
 	const twoCommits = 10 * time.Second // at the usual period; less may hold none, or a lone large one
 	if len(c) == 0 || c[len(c)-1].last-c[0].first < twoCommits.Milliseconds() {
 		return cluster.Maybe[float64]{}
 	}
-	for _, window := range []time.Duration{rateWindow, longWindow} {
+	// Between two rare commits, the time since the first says nothing.
+	if last := c[len(c)-1]; len(c) < 3 && every > rateWindow/2 && last.last-last.first < 2*every.Milliseconds() {
+		return cluster.Maybe[float64]{}
+	}
+	for _, window := range []time.Duration{windowFor(every), max(longWindow, 2*windowFor(every))} {
 		if len(c) < 3 {
 			break
 		}
@@ -108,10 +112,14 @@ func (c curve) rate() cluster.Maybe[float64] {
 			continue
 		}
 		span := end.first - c[i].first
-		if stopped := end.last-end.first > span/steps*3/2; !stopped && span >= rateWindow.Milliseconds()/2 {
+		stopped := end.last-end.first > max(span/steps, every.Milliseconds())*3/2
+		if !stopped && span >= rateWindow.Milliseconds()/2 {
 			return cluster.Some(float64(end.value-c[i].value) * 1000 / float64(span))
 		}
 		break
 	}
-	return c.average(rateWindow)
+	return c.average(windowFor(every))
 }
+
+// windowFor returns a time that holds several commits, if they come so often.
+func windowFor(every time.Duration) time.Duration { return max(rateWindow, 3*every) }

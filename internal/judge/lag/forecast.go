@@ -3,6 +3,7 @@ package lag
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
@@ -11,24 +12,33 @@ import (
 // as far behind as its commits make it look.
 const UpToDate = 30 * time.Second
 
-func catchUp(f *view.LagFigures) view.CatchUp {
+// UnknownHold is how long a group may hold a commit back until its own habit has shown. It is tuned.
+const UnknownHold = time.Hour
+
+// catchUp forecasts for a group that usually holds its commits back for every.
+// If it has stopped, the last minute's rate says nothing of it.
+func catchUp(f *view.LagFigures, every cluster.Maybe[time.Duration], stopped bool) view.CatchUp {
 	const horizon = 30 * 24 * time.Hour // a longer forecast from a minute's rates means nothing
 	if !f.Records.Known || f.Unread > 0 {
 		return view.CatchUp{}
 	}
-	if f.Records.Value == 0 {
-		return view.CatchUp{Outlook: view.KeepingUp}
-	}
-	recent := f.Age.Known && f.Age.Value < UpToDate
+	allowed := UpToDate + every.Value*5/4 // a commit is seldom later than that
+	recent := f.Age.Known && f.Age.Value < allowed
 	gain := f.Out.Value - f.In.Value
 	switch rates := f.In.Known && f.Out.Known; {
-	case recent && rates && f.Out.Value > 0 && float64(f.Records.Value) < f.Out.Value*UpToDate.Seconds():
+	case f.Records.Value == 0, recent && every.Value > 0:
 		return view.CatchUp{Outlook: view.KeepingUp}
-	case !rates:
+	case stopped && !recent && f.Age.Known:
+		return view.CatchUp{Outlook: view.Never}
+	case stopped, !rates:
 		return view.CatchUp{}
+	case recent && f.Out.Value > 0 && float64(f.Records.Value) < f.Out.Value*allowed.Seconds():
+		return view.CatchUp{Outlook: view.KeepingUp}
 	case gain > f.In.Value/50 && float64(f.Records.Value)/gain < horizon.Seconds():
-		return view.CatchUp{Outlook: view.CatchingUp, In: time.Duration(float64(f.Records.Value) / gain * float64(time.Second))}
+		return view.CatchUp{Outlook: view.CatchingUp, In: series.Seconds(float64(f.Records.Value) / gain)}
 	case recent || !f.Age.Known:
+		return view.CatchUp{}
+	case !every.Known && f.Age.Value < UnknownHold: // its next commit may take it all
 		return view.CatchUp{}
 	}
 	return view.CatchUp{Outlook: view.Never}

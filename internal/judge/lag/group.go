@@ -27,8 +27,9 @@ type reading struct {
 }
 
 // Measure returns a group's lag in the last snapshot. Called again for the same
-// snapshot, it only brings in what Answer has added.
-func (b *Book) Measure(g *cluster.Group) view.Lag {
+// snapshot, it only brings in what Answer has added. every is how long the group
+// usually holds its commits back.
+func (b *Book) Measure(g *cluster.Group, every cluster.Maybe[time.Duration]) view.Lag {
 	if !g.Consumes() || g.Problem != "" {
 		return view.Lag{}
 	}
@@ -47,7 +48,7 @@ func (b *Book) Measure(g *cluster.Group) view.Lag {
 	readings := make([]reading, len(result.Topics))
 	reads := make(map[string]bool)
 	settled := subscriptions(g, reads)
-	var moved int64
+	var moved advance
 	for i := range result.Topics {
 		t, r := &result.Topics[i], &readings[i]
 		r.topic = b.topics[t.Name]
@@ -55,16 +56,17 @@ func (b *Book) Measure(g *cluster.Group) view.Lag {
 		if j, ok := slices.BinarySearchFunc(state.last.Topics, t.Name, func(t view.TopicLag, name string) int { return cmp.Compare(t.Name, name) }); ok && state.topics[j].topic == r.topic {
 			before, *r = &state.last.Topics[j], state.topics[j]
 		}
-		read := b.measureTopic(t, before)
+		step := b.measureTopic(t, before)
+		read := step.all
 		if isNew && (t.Records.Known || len(r.read) > 0) { // before its first commit, nothing shows how fast it reads
 			r.total += read
 			r.read.add(now, r.total)
 		}
 		if read > 0 {
-			moved, result.MovedAt = moved+read, now
+			moved, result.MovedAt = advance{moved.all + read, moved.behind + step.behind}, now
 		}
 		t.Left = read == 0 && !reads[t.Name] && (isNew && settled || before != nil && before.Left)
-		t.In, t.Out = b.Written(t.Name), r.read.rate()
+		t.In, t.Out = r.topic.written.average(windowFor(every.Value)), r.read.rate(every.Value)
 	}
 	result.Unread = g.Shed
 	b.total(&result)
@@ -74,11 +76,8 @@ func (b *Book) Measure(g *cluster.Group) view.Lag {
 	}
 	result.Growth = state.trend.report()
 	// The last minute's rate says nothing of a group whose members have gone.
-	if stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0; !stopped {
-		result.CatchUp = catchUp(&result.LagFigures)
-	} else if result.Age.Value > UpToDate {
-		result.CatchUp.Outlook = view.Never
-	}
+	stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0
+	result.CatchUp = catchUp(&result.LagFigures, every, stopped)
 	result.Expiry = b.expiry(&result, cluster.Maybe[bool]{Value: state.gaining.Younger, Known: state.gaining.Known})
 	state.last, state.topics, state.measured = result, readings, now
 	return result
@@ -134,8 +133,11 @@ func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 	return topics
 }
 
+// An advance is how far commits have moved in one refresh: on all partitions, and on those that were behind.
+type advance struct{ all, behind int64 }
+
 // measureTopic fills in a topic's figures, and returns how far its commits have advanced.
-func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read int64) {
+func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read advance) {
 	seen, now := b.snapshot.Topic(t.Name), b.snapshot.Time
 	compacted := seen.Config != nil && seen.Config.Compacted
 	t.Transactional = b.topics[t.Name].transactional
@@ -153,7 +155,11 @@ func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read int64
 		if before != nil && i < len(before.Partitions) {
 			was = before.Partitions[i]
 			if was.Committed >= 0 {
-				read += max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
+				step := max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
+				read.all += step
+				if age := was.Age(now); !age.Known || age.Value > loneAfter {
+					read.behind += step
+				}
 			}
 		}
 		b.date(cluster.TopicPartition{Topic: t.Name, Partition: p.Number}, p, &was, log.Start)

@@ -9,17 +9,18 @@ import (
 )
 
 // A trend watches the low points of a group's lag, because commits make a
-// sawtooth of the rest. It does so at two scales: the short one for speed, and
-// the long one for slow growth and for batches that take minutes. It is stored, so
+// sawtooth of the rest. It does so at several scales: the shortest for speed, and
+// the longer for slow growth and for batches that take minutes. It is stored, so
 // its JSON names never change.
 type trend struct {
-	Scales [2][]bucket `json:"scales"`
-	Since  time.Time   `json:"since,omitzero"` // the start of the growth, if there is one
-	From   int64       `json:"from,omitzero"`
-	Long   bool        `json:"long,omitzero"` // the long scale found it
+	Scales  [len(bucketWidths)][]bucket `json:"scales"`
+	Since   time.Time                   `json:"since,omitzero"` // the start of the growth, if there is one
+	From    int64                       `json:"from,omitzero"`
+	FromAge time.Duration               `json:"from_age,omitzero"`
+	Scale   int                         `json:"scale,omitzero"` // the one that found it
 }
 
-var bucketWidths = [2]time.Duration{10 * time.Second, 100 * time.Second}
+var bucketWidths = [...]time.Duration{10 * time.Second, 30 * time.Second, 100 * time.Second}
 
 const (
 	windows       = 4
@@ -27,35 +28,38 @@ const (
 )
 
 type bucket struct {
-	Began int64 `json:"began"` // Unix seconds
-	Low   int64 `json:"low"`
-	Read  int64 `json:"read"`
-	Lump  int64 `json:"lump"` // the largest single step
+	Began  int64         `json:"began"` // Unix seconds
+	Low    int64         `json:"low"`
+	Age    time.Duration `json:"age,omitzero"` // of the oldest record, as it began
+	Read   int64         `json:"read"`
+	Behind int64         `json:"behind,omitzero"` // the part of that on partitions that were behind
+	Lump   int64         `json:"lump"`            // the largest single step
 }
 
-func (t *trend) add(now time.Time, g *view.Lag, moved int64) {
-	if !g.Records.Known || g.Unread > 0 || g.Records.Value == 0 || moved == 0 && len(t.Scales[0]) == 0 {
+func (b *bucket) add(other bucket) {
+	b.Low, b.Lump = min(b.Low, other.Low), max(b.Lump, other.Lump)
+	b.Read, b.Behind = b.Read+other.Read, b.Behind+other.Behind
+}
+
+func (t *trend) add(now time.Time, g *view.Lag, moved advance) {
+	if !g.Records.Known || g.Unread > 0 || g.Records.Value == 0 || moved.all == 0 && len(t.Scales[0]) == 0 {
 		*t = trend{}
 		return
 	}
 	for i, width := range bucketWidths {
 		buckets := t.Scales[i]
 		if n := len(buckets); n == 0 || now.Sub(time.Unix(buckets[n-1].Began, 0)) >= width {
-			buckets = series.KeepLast(buckets, bucket{Began: now.Unix(), Low: math.MaxInt64}, windows*windowBuckets+1)
+			buckets = series.KeepLast(buckets, bucket{Began: now.Unix(), Age: g.Age.Value, Low: math.MaxInt64}, windows*windowBuckets+1)
 		}
 		b := &buckets[len(buckets)-1]
-		b.Low, b.Read, b.Lump = min(b.Low, g.Records.Value), b.Read+moved, max(b.Lump, moved)
+		b.add(bucket{Low: g.Records.Value, Read: moved.all, Behind: moved.behind, Lump: moved.all})
 		t.Scales[i] = buckets
 	}
 
 	behind := g.Age.Known && g.Age.Value >= UpToDate
 	if !t.Since.IsZero() {
 		// It holds until the low points stop rising, so that it does not flap.
-		scale := t.Scales[0]
-		if t.Long {
-			scale = t.Scales[1]
-		}
-		w, _ := merge(scale)
+		w, _ := merge(t.Scales[min(max(t.Scale, 0), len(t.Scales)-1)])
 		if last := w[windows-1]; g.Age.Known && !behind || last.Low <= w[1].Low || last.Read+w[windows-2].Read == 0 {
 			t.Since = time.Time{}
 		}
@@ -63,14 +67,14 @@ func (t *trend) add(now time.Time, g *view.Lag, moved int64) {
 	}
 	for i := range t.Scales {
 		if w, full := merge(t.Scales[i]); full && behind && rising(w) && g.Records.Value >= w[windows-1].Low {
-			t.Since, t.From, t.Long = time.Unix(w[0].Began, 0), w[0].Low, i == 1
+			t.Since, t.From, t.FromAge, t.Scale = time.Unix(w[0].Began, 0), w[0].Low, w[0].Age, i
 			return
 		}
 	}
 }
 
 func (t *trend) report() view.Growth {
-	return view.Growth{Known: len(t.Scales[0]) > windows*windowBuckets, Since: t.Since, From: t.From}
+	return view.Growth{Known: len(t.Scales[0]) > windows*windowBuckets, Since: t.Since, From: t.From, FromAge: t.FromAge}
 }
 
 // merge joins the finished buckets into windows.
@@ -79,24 +83,26 @@ func merge(buckets []bucket) (w [windows]bucket, full bool) {
 		return w, false
 	}
 	for i := range w {
-		w[i] = bucket{Began: buckets[i*windowBuckets].Began, Low: math.MaxInt64}
+		first := buckets[i*windowBuckets]
+		w[i] = bucket{Began: first.Began, Age: first.Age, Low: math.MaxInt64}
 		for _, b := range buckets[i*windowBuckets:][:windowBuckets] {
-			w[i].Low, w[i].Read, w[i].Lump = min(w[i].Low, b.Low), w[i].Read+b.Read, max(w[i].Lump, b.Lump)
+			w[i].add(b)
 		}
 	}
 	return w, true
 }
 
 // rising reports whether each low point is above the last, by more in all than
-// chance arrivals, one burst or one large commit would explain.
+// chance arrivals, one burst or one large commit would explain. Partitions that keep
+// up add nothing to chance, and work on them is no work on the backlog.
 func rising(w [windows]bucket) bool {
 	var read, lump int64
 	growth := w[windows-1].Low - w[0].Low
 	for i, b := range w {
-		if b.Read == 0 || i > 0 && (b.Low-w[i-1].Low)*4*windows <= growth {
+		if b.Read == 0 || i >= windows/2 && b.Behind == 0 || i > 0 && (b.Low-w[i-1].Low)*4*windows <= growth {
 			return false
 		}
-		read, lump = read+b.Read, max(lump, b.Lump)
+		read, lump = read+b.Behind, max(lump, b.Lump)
 	}
 	return growth > 2*lump && float64(growth) > 4*math.Sqrt(float64(read+growth))
 }

@@ -36,11 +36,13 @@ func (t *Tracker) batch(at time.Time) view.Batch {
 	profile, size := t.client.Profile(), t.size
 	usual := view.Batch{Records: profile.DefaultBatch, Source: view.BatchDefault}
 	// A timer's gap can hold many polls, so it shows only that the size is lower than usual.
-	manyPolls := t.evidence.style.Kind == view.OnTimer && (usual.Records == 0 || size.Records > usual.Records)
+	manyPolls := t.onTimer() && (usual.Records == 0 || size.Records > usual.Records)
 	switch {
 	case t.settings.MaxPollRecords > 0:
 		return view.Batch{Records: t.settings.MaxPollRecords, Source: view.BatchStated}
-	case profile.Limit == client.OneRecord, size.Records == 0, manyPolls:
+	case profile.BatchOnRequest && t.evidence.style.Kind == view.EachRecord:
+		return view.Batch{Records: 1, Source: view.BatchMeasured}
+	case profile.Limit == client.OneRecord && !profile.BatchOnRequest, size.Records == 0, manyPolls:
 	case at.Before(size.Since) && (size.Lowered == 0 || size.Lowered == usual.Records):
 	case at.Before(size.Since):
 		return view.Batch{Records: size.Lowered, Source: view.BatchEarlier}
@@ -51,14 +53,22 @@ func (t *Tracker) batch(at time.Time) view.Batch {
 	default:
 		return view.Batch{Records: size.Records, Source: view.BatchEarlier}
 	}
-	if usual.Records == 0 {
+	if usual.Records == 0 || profile.BatchOnRequest {
 		return view.Batch{}
 	}
 	return usual
 }
 
+func (t *Tracker) onTimer() bool {
+	return t.evidence.style.Kind == view.OnTimer || t.client.Profile().Timer == client.TimerAlways
+}
+
 // measureSize looks for a size that repeats under backlog, or a batch that disproves the last.
 func (t *Tracker) measureSize() {
+	// A commit that does not wait for a poll can fall anywhere in a batch.
+	if profile := t.client.Profile(); profile.Limit == client.BreaksOff || t.onTimer() && t.handler() == client.Detached {
+		return
+	}
 	var full []Gap
 	for _, g := range t.evidence.gaps {
 		switch {

@@ -37,10 +37,13 @@ type evidence struct {
 	tokens  float64
 	tokenAt time.Time
 
-	fresh       int // gaps since the last conclusion
-	concludedAt time.Time
-	style       view.Style
-	record      view.Range
+	fresh        int // gaps since the last conclusion
+	concludedAt  time.Time
+	style        view.Style
+	record       view.Range
+	holdsTimer   bool
+	takesBatches bool
+	usualStep    int
 }
 
 // admits limits the rate at which gaps are kept. It is asked as a gap begins:
@@ -128,6 +131,15 @@ func (ev *evidence) markBacklogged(backlogOn func(cluster.TopicPartition) roster
 	}
 }
 
+// markSparse flags the gaps that may have crossed offsets which compaction has emptied.
+func (ev *evidence) markSparse() {
+	for i := range ev.gaps {
+		if ev.gaps[i].is(backlogged) {
+			ev.gaps[i].Flags |= untimed
+		}
+	}
+}
+
 // conclude brings the style and the time per record up to date, and reports whether it estimated anew.
 func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.Time) bool {
 	if !ev.due(p.Time) {
@@ -137,12 +149,19 @@ func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.T
 	if len(ev.gaps) >= recentGaps && ev.lastIdle.Before(ev.gaps[0].end()) {
 		ev.idle = nil // a release has changed the way that it commits
 	}
-	ev.style = ev.findStyle(profile)
+	ev.style, ev.usualStep = ev.findStyle(profile), int(medianSize(ev.gaps))
+	ev.takesBatches = ev.style.Kind == view.EachPoll && count(ev.gaps, func(g Gap) bool { return g.Records > 1 && !g.is(first) }) >= minSupport
 	if ev.style.Kind == "" && !slices.ContainsFunc(ev.gaps, func(g Gap) bool { return g.is(backlogged) }) {
 		ev.record = view.Range{}
 		return false
 	}
-	ev.record = ev.estimate(ev.model(profile), release, p.Newcomer)
+	m := ev.model(profile)
+	ev.record, ev.holdsTimer = ev.estimate(m, release, p.Newcomer), m.holdsTimer(ev.gaps, release)
+	if profile.BatchOnRequest && ev.takesBatches {
+		if record, found := lingering(ev.gaps); found {
+			ev.record = record
+		}
+	}
 	return true
 }
 

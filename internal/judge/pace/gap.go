@@ -38,9 +38,10 @@ const (
 	backlogged GapFlags = 1 << iota // when it began, more were waiting than it took
 	saturated                       // and so many, for so long, that any prefetch was full too
 	spanning                        // it took records written while others waited: more than one poll
-	first                           // it began at an assignment, and includes starting up
+	first                           // it began at an assignment or spans one, and includes starting up
 	presumed                        // it may have been another member's
 	unsampled                       // no sample was near it
+	untimed                         // its offsets are no measure of the work that was done in it
 )
 
 func (g *Gap) is(f GapFlags) bool    { return g.Flags&f != 0 }
@@ -114,8 +115,11 @@ func (t *Tracker) measure(c *roster.Commit) Gap {
 		AllBy:      math.MaxFloat32,
 		Flags:      unsampled,
 	}
-	if c.First {
+	if c.First || c.Disturbed {
 		g.Flags |= first
+	}
+	if c.Carried {
+		g.Flags |= untimed
 	}
 	if c.Presumed {
 		g.Flags |= presumed

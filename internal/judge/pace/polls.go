@@ -19,11 +19,18 @@ func (t *Tracker) reportLongPolls(report *view.Pace) {
 	model := ev.model(t.client.Profile())
 	surelyEvicted := limit + limit/10 + roster.NewHeartbeat
 	for i := range ev.long {
-		switch poll := t.longestPoll(&ev.long[i], model, report.Batch); {
+		g := &ev.long[i]
+		poll := t.longestPoll(g, model, report.Batch)
+		if !t.onTimer() && g.is(saturated) && g.Resolution == 0 && !report.Batch.Assumed() && int(g.Records) <= report.Batch.Records {
+			poll.Took = g.length() // it is one whole batch
+		}
+		switch {
 		case poll.Took > surelyEvicted:
 			// A member that pauses its partitions also holds records for long, but does no work.
-			worked := view.Explains(cmp.Or(ev.record.Best, ev.record.High), poll.Records, poll.Took)
-			report.Detached = report.Detached || worked && poll.End.After(t.release.EvictedAt)
+			if view.Explains(cmp.Or(ev.record.Best, ev.record.High), poll.Records, poll.Took) && report.Limit.Source != view.LimitDefault {
+				t.release.Detached = series.Latest(t.release.Detached, poll.End)
+			}
+		case g.length() > surelyEvicted && ev.style.Period == 0: // it stayed, so this was several polls, or none that waited
 		case poll.Took >= limit/2:
 			report.LongPolls = append(report.LongPolls, poll)
 		}
@@ -35,7 +42,7 @@ func (t *Tracker) longestPoll(g *Gap, m model, batch view.Batch) view.Poll {
 	least, _ := m.work(g)
 	records := float64(g.Records)
 	switch late, timed := m.lateness(g); {
-	case t.client.Profile().Limit == client.OneRecord:
+	case t.client.Profile().Limit == client.OneRecord && (batch.Records == 1 || m.timer):
 		least, records = least/records, 1
 	case timed:
 		least = late

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
@@ -24,6 +25,12 @@ type Release struct {
 	Follows   bool      `json:"follows,omitzero"` // an earlier one was seen
 	EvictedAt time.Time `json:"evicted_at,omitzero"`
 
+	// Detached is when a member last worked on one batch for longer than its limit, and stayed.
+	Detached time.Time `json:"detached,omitzero"`
+	// Signer is the client that last gave itself away in a commit's metadata.
+	Signer   client.Kind `json:"signer,omitzero"`
+	SignedAt time.Time   `json:"signed_at,omitzero"`
+
 	// Outlasted is when a member last proved that its batches fit, and
 	// OutlastedRecord the most that a record then took.
 	Outlasted       time.Time     `json:"outlasted,omitzero"`
@@ -39,7 +46,7 @@ func (t *Tracker) beginRelease(at time.Time) {
 		return
 	}
 	r.Follows = !r.Began.IsZero() || len(ev.gaps) > 0 && ev.gaps[0].end().Before(at)
-	r.Began = at
+	r.Began, ev.holdsTimer = at, false
 	r.voidOutlasted(at)
 	ev.long = slices.DeleteFunc(ev.long, func(g Gap) bool { return g.end().Before(at) })
 }
@@ -53,8 +60,8 @@ func (t *Tracker) Evicted(started, at time.Time, limit time.Duration) view.Batch
 
 	// A batch of the measured size could not have overrun at the usual pace. So one
 	// or the other has changed, though no restart was seen.
-	usual := t.evidence.record
-	if batch := t.batch(at); batch.Source == view.BatchMeasured && !view.Explains(cmp.Or(usual.Best, usual.High), batch.Records, limit) {
+	usual := cmp.Or(t.evidence.record.Best, t.evidence.record.High)
+	if batch := t.batch(at); batch.Source == view.BatchMeasured && usual > 0 && !view.Explains(usual, batch.Records, limit) {
 		t.beginRelease(at)
 	}
 	return t.batch(at)
@@ -91,6 +98,12 @@ const plainChange = 125
 func (t *Tracker) expire(now time.Time) {
 	t.release.voidOutlasted(now.Add(-proofLife))
 	t.evidence.expire(now)
+	if now.Sub(t.release.Detached) > evidenceLife {
+		t.release.Detached = time.Time{}
+	}
+	if now.Sub(t.release.SignedAt) > evidenceLife {
+		t.release.Signer, t.release.SignedAt = client.Unknown, time.Time{}
+	}
 	if now.Sub(t.size.Since) > proofLife {
 		t.size.Lowered = 0
 	}

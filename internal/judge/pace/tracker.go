@@ -39,24 +39,37 @@ type Present struct {
 	Settings cluster.GroupSettings
 	Newcomer time.Time // when a new process last joined
 	Backlog  func(cluster.TopicPartition) roster.Backlog
+	// Stalled is since when a backlog has stood still, or zero. Its owner may be
+	// retrying a record, and then makes its other partitions wait too.
+	Stalled time.Time
+	// Sparse says that some offsets hold no record, as on a compacted topic.
+	Sparse bool
 }
 
 // Conclude brings the style, the time per record and the batch size up to date. It returns the style.
 func (t *Tracker) Conclude(p *Present) view.Style {
 	ev := &t.evidence
-	t.client, t.settings = p.Client, p.Settings
-	// Of the clients on the new protocol, only Java repeats a commit on a timer.
-	if t.client == client.Unknown && p.Type == cluster.Consumer && ev.style.Repeats {
-		t.client = client.Java
-	}
+	t.settings = p.Settings
 	t.expire(p.Time)
+	t.client = t.recognise(p)
+	if !p.Stalled.IsZero() {
+		ev.drop(func(g Gap) bool { return g.end().After(p.Stalled) && !g.is(backlogged) })
+	}
 	ev.markBacklogged(p.Backlog)
+	if p.Sparse {
+		ev.markSparse()
+	}
 	if ev.conclude(t.client.Profile(), p, t.release.Began) {
-		t.measureSize()
+		if !p.Sparse {
+			t.measureSize()
+		}
 		t.checkOutlasted()
 	}
 	return ev.style
 }
+
+// Client returns the client that the members look like, and that their commits bear out.
+func (t *Tracker) Client() client.Kind { return t.client }
 
 // Report returns the pace of members with that limit. It shares nothing that the tracker will change.
 func (t *Tracker) Report(now time.Time, limit view.Limit) view.Pace {
@@ -70,18 +83,25 @@ func (t *Tracker) Report(now time.Time, limit view.Limit) view.Pace {
 		Release:   t.release.Began,
 		Outlasted: !t.release.Outlasted.IsZero(),
 		CommitGap: ev.style.Period,
+
+		TakesBatches: ev.takesBatches,
+		UsualStep:    ev.usualStep,
 	}
-	// Where handlers overlap, gaps show neither how it commits nor how long one takes.
-	if t.client.Profile().Concurrent {
+	// Where handlers overlap or records are held back, gaps do not show how long one takes.
+	switch profile := t.client.Profile(); {
+	case profile.Concurrent:
 		report.Style.Kind, report.Record = view.OnTimer, view.Range{}
+	case profile.Delays:
+		report.Record = view.Range{}
 	}
 	for _, g := range series.Tail(ev.gaps, recentGaps) {
 		if g.is(backlogged) {
 			report.CommitGap = max(report.CommitGap, g.length())
 		}
 	}
-	if limit.Value > 0 {
+	if limit.Value > 0 && !t.client.Profile().Delays {
 		t.reportLongPolls(&report)
 	}
+	report.Handler, report.WasDetached = t.handler(), t.release.Detached.After(t.release.EvictedAt)
 	return report
 }

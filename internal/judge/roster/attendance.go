@@ -24,6 +24,8 @@ type attendance struct {
 	RunStart   time.Time `json:"run_start,omitzero"`
 	RunSeen    bool      `json:"run_seen,omitzero"` // RunStart is its true start, and not just when it was first seen
 	Worked     bool      `json:"worked,omitzero"`   // this run has made progress
+	// AwaySince is the start of the absence before its first run, if Foghorn first saw it away.
+	AwaySince time.Time `json:"away_since,omitzero"`
 	// Pending is the cycle that this run ends. It counts once the run makes progress.
 	Pending *Cycle  `json:"pending,omitempty"`
 	Cycles  []Cycle `json:"cycles,omitempty"` // oldest first
@@ -52,12 +54,34 @@ func (a *attendance) arrive(now time.Time, surelyFirst bool) {
 	}
 	switch away := now.Sub(a.LastActive); {
 	case a.LastActive.IsZero():
-		a.RunStart, a.RunSeen = now, a.isNew || surelyFirst
+		a.RunStart, a.RunSeen = now, a.isNew || surelyFirst || !a.AwaySince.IsZero()
 	case away >= ShortestAbsence:
 		a.Pending = &Cycle{Run: a.run(), Worked: a.RunSeen && a.Worked, Away: away, Back: now}
-		a.RunStart, a.RunSeen, a.Worked = now, true, false
+		a.RunStart, a.RunSeen, a.Worked, a.AwaySince = now, true, false, time.Time{}
 	}
 	a.LastActive = now
+}
+
+// observe takes a snapshot, and the age of the oldest record that the group has not read.
+func (a *attendance) observe(now time.Time, hasMembers bool, oldest time.Duration) {
+	switch {
+	case !a.RunStart.IsZero():
+	case hasMembers:
+		a.RunStart = now
+	default:
+		a.AwaySince = series.Earliest(a.AwaySince, now.Add(-oldest))
+	}
+}
+
+// service reports whether some run has been too long for a job's: longer than a
+// restart, and not brief beside the absence that it was first seen in.
+func (a *attendance) service() bool {
+	long := func(c Cycle) bool { return c.Run >= ShortestAbsence }
+	first := Cycle{Run: a.run()}
+	if !a.AwaySince.IsZero() {
+		first.Away = a.RunStart.Sub(a.AwaySince)
+	}
+	return long(first) && !first.brief(first.Run) || slices.ContainsFunc(a.Cycles, long) || a.Pending != nil && long(*a.Pending)
 }
 
 func (a *attendance) leave(now time.Time) {

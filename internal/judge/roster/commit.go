@@ -1,7 +1,6 @@
 package roster
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -21,6 +20,11 @@ type Commit struct {
 	// unknown, or if Records is, as after a seek.
 	From  time.Time
 	First bool // From is an assignment
+	// Disturbed says that members have changed since From, or that this is the first
+	// commit on a partition that changed hands. Its records may have waited for that.
+	Disturbed bool
+	// Carried says that the member is back from a departure, and may be committing what it did before.
+	Carried bool
 	// WorkFrom is like From, but passes over commits that made no progress.
 	WorkFrom time.Time
 
@@ -33,6 +37,7 @@ type Commit struct {
 type Step struct {
 	Partition *cluster.TopicPartition
 	From, To  int64 // From may be Unknown
+	handed    bool  // its first move since it changed hands
 }
 
 func (r *Roster) commit(c change) {
@@ -40,7 +45,11 @@ func (r *Roster) commit(c change) {
 	progressed := false
 	for i := range c.Offsets {
 		p := r.position(c.Offsets[i].TopicPartition)
-		step := Step{&p.TopicPartition, p.offset, c.Offsets[i].At}
+		step := Step{Partition: &p.TopicPartition, From: p.offset, To: c.Offsets[i].At}
+		if step.To > step.From {
+			step.handed = p.ownedAt > p.movedAt
+			r.learnHabit(p, step.To, c.Time)
+		}
 		p.move(step.To, instantOf(c.Time))
 		progressed = progressed || step.To > step.From
 		if 0 <= step.From && step.From < step.To {
@@ -81,6 +90,8 @@ func (r *Roster) credit(m *Member, c change) {
 		Steps:         m.commitSteps,
 		From:          m.gapFrom,
 		First:         m.gapIsFirst,
+		Disturbed:     r.changedAt.After(m.gapFrom),
+		Carried:       m.gapIsFirst && m.returned,
 		WorkFrom:      series.Latest(m.advancedAt, m.LastAssigned()),
 		Resolution:    c.resolution,
 		Transactional: c.Transactional,
@@ -88,6 +99,7 @@ func (r *Roster) credit(m *Member, c change) {
 	}
 	for _, s := range commit.Steps {
 		commit.Records += s.To - s.From
+		commit.Disturbed = commit.Disturbed || s.handed
 		if s.From < 0 || s.To < s.From || c.Time.Before(m.gapFrom) {
 			commit.From = time.Time{}
 		}
@@ -96,12 +108,14 @@ func (r *Roster) credit(m *Member, c change) {
 	m.polls.note(c.Time, m.LastAssigned())
 	m.commits.note(instantOf(c.Time))
 	m.tick(c.Time)
+	m.returned, r.transactional = false, c.Transactional
 	m.gapFrom, m.gapIsFirst = c.Time, false
 	if commit.Records > 0 {
 		m.advancedAt = c.Time
 	}
 	if !commit.From.IsZero() && !commit.First {
 		m.rhythm.add(c.Time.Sub(commit.From).Seconds(), commit.Records)
+		m.flow.add(c.Time.Sub(commit.From).Seconds(), commit.Records)
 	}
 	r.listener.Committed(commit)
 }
@@ -131,30 +145,3 @@ func (p *lastPolls) note(commit, assigned time.Time) {
 func (p *lastPolls) earlier() []time.Time {
 	return slices.DeleteFunc(slices.Clone(p[1:]), time.Time.IsZero)
 }
-
-// A Rhythm is a running summary of the gaps between one member's commits. It is
-// stored, so its JSON names never change.
-type Rhythm struct {
-	Gaps      int     `json:"gaps"`
-	Mean      float64 `json:"mean"`      // seconds
-	Deviation float64 `json:"deviation"` // seconds
-	Singles   int     `json:"singles"`   // how many in a row took one record, or one and a marker
-}
-
-func (r *Rhythm) add(length float64, records int64) {
-	const memory = 16 // gaps
-	r.Gaps++
-	r.Singles++
-	if records > 2 {
-		r.Singles = 0
-	}
-	weight := 1 / float64(min(r.Gaps, memory))
-	if r.Gaps > 1 {
-		r.Deviation += weight * (math.Abs(length-r.Mean) - r.Deviation)
-	}
-	r.Mean += weight * (length - r.Mean)
-}
-
-// Steady reports whether gaps are more regular than random arrivals would make
-// them, which deviate by three quarters of their mean.
-func (r *Rhythm) Steady() bool { return r.Deviation < 0.4*r.Mean }

@@ -22,7 +22,8 @@ type Departure struct {
 	PreviousCommit time.Time   `json:"previous_commit,omitzero"`
 	EarlierPolls   []time.Time `json:"earlier_polls,omitempty"` // the two before its last commit, newest first
 	Rhythm         Rhythm      `json:"rhythm,omitzero"`
-	Progressed     bool        `json:"progressed,omitzero"` // it advanced some commit
+	Progressed     bool        `json:"progressed,omitzero"`    // it advanced some commit
+	Transactional  bool        `json:"transactional,omitzero"` // so was the group's last commit
 
 	LateCommit bool `json:"late_commit,omitzero"` // it committed after it had left
 	Return
@@ -38,6 +39,9 @@ type Manner struct {
 	NewProtocol bool          `json:"new_protocol,omitzero"`
 	Replaced    bool          `json:"replaced,omitzero"`   // a static member took its own place
 	Overlapped  bool          `json:"overlapped,omitzero"` // a replacement joined before it had gone
+	// Rebalance is the longest that the classic rebalance which ended without it can have
+	// run. It is 0 if there was none, or none that a snapshot showed, and Unknown if Foghorn was not watching.
+	Rebalance time.Duration `json:"rebalance,omitzero"`
 }
 
 // A Return is the join that made a departure good.
@@ -105,6 +109,7 @@ func (r *Roster) depart(m *Member, how Manner) *Departure {
 		EarlierPolls:   m.polls.earlier(),
 		Rhythm:         m.rhythm,
 		Progressed:     !m.advancedAt.IsZero(),
+		Transactional:  r.transactional,
 	}, held)
 }
 

@@ -33,6 +33,8 @@ type Member struct {
 	advancedAt  time.Time // its last commit that made progress
 	ticks       []time.Time
 	rhythm      Rhythm
+	flow        flow
+	returned    bool // from a departure, and it has not committed since
 
 	gapFrom     time.Time // the start of the gap that its next commit ends
 	gapIsFirst  bool      // that gap began with an assignment
@@ -59,7 +61,7 @@ func (r *Roster) changeMembers(c change) {
 	if c.Time.Before(r.presumedAt) {
 		r.dropPresumed()
 	}
-	r.changedAt = c.Time
+	defer func() { r.changedAt = c.Time }()
 	how := Manner{
 		At:          c.Time,
 		Earliest:    c.Time.Add(-c.resolution),
@@ -101,8 +103,8 @@ func (r *Roster) describeOrJoin(described cluster.Member, now time.Time) {
 	if len(r.members) == 0 {
 		r.attendance.arrive(now, false)
 	}
-	r.add(described, now)
-	r.welcome(&described, now, 0)
+	m := r.add(described, now)
+	m.returned = r.welcome(&described, now, 0) != nil
 }
 
 // newGeneration compares a classic group's roster with the last.
@@ -129,6 +131,9 @@ func (r *Roster) newGeneration(e *cluster.Event) {
 	// A lone member that leaves empties its group at once. If another takes its
 	// place with no empty generation between, it had not left: it had died.
 	how.Overlapped = len(r.members) == 1 && len(e.Members) > 0 && !r.departures.awaitReturn(e.Time)
+	if len(e.Members) > 0 {
+		how.Rebalance = r.rebalanceSeen(e.Time)
+	}
 	for _, m := range gone {
 		how.Replaced = instances[m.InstanceID]
 		r.leave(m, how)
@@ -149,7 +154,7 @@ func (r *Roster) newGeneration(e *cluster.Event) {
 		switch {
 		case m == nil:
 			m = r.add(cluster.Member{ID: described.ID}, e.Time)
-			r.welcome(&described, e.Time, joinDelay)
+			m.returned = r.welcome(&described, e.Time, joinDelay) != nil
 		case !rebalanced:
 			continue
 		}

@@ -16,6 +16,8 @@ type Memory struct {
 	Members    map[string]Signs `json:"members,omitempty"` // by id
 	Unmoved    []Unmoved        `json:"unmoved,omitempty"`
 	Attendance attendance       `json:"attendance,omitzero"`
+	HabitsSeen time.Time        `json:"habits_seen,omitzero"`
+	Habits     []Habit          `json:"habits,omitempty"`
 	Rebalances rebalances       `json:"rebalances,omitzero"`
 	Rewind     view.Rewind      `json:"rewind,omitzero"`
 }
@@ -53,11 +55,16 @@ func (r *Roster) Memory(s *Sample) Memory {
 		Progressed: r.progressed,
 		Members:    make(map[string]Signs, len(r.members)),
 		Attendance: r.attendance,
+		HabitsSeen: r.habits.seen,
 		Rebalances: r.rebalances,
 		Rewind:     r.rewind,
 	}
 	memory.Attendance.Cycles = slices.Clone(r.attendance.Cycles)
 	memory.Rebalances.Spans = slices.Clone(r.rebalances.Spans)
+	for _, h := range r.habits.rare {
+		memory.Habits = append(memory.Habits, *h)
+	}
+	slices.SortFunc(memory.Habits, func(a, b Habit) int { return a.Compare(b.TopicPartition) })
 	if len(r.members) > 0 {
 		memory.Attendance.stay(s.Time)
 	}
@@ -87,6 +94,10 @@ func (r *Roster) Restore(memory Memory, list []*Departure, forgotten time.Time, 
 	r.departures = departures{list: list, forgotten: forgotten}
 	r.rewind, r.progressed = memory.Rewind, memory.Progressed
 	r.attendance = attendance{Cycles: memory.Attendance.Cycles}
+	r.habits.seen = memory.HabitsSeen
+	for _, h := range memory.Habits {
+		r.habits.keep(&h)
+	}
 	if resumed {
 		r.attendance, r.rebalances = memory.Attendance, memory.Rebalances
 		r.rebalances.Open = r.rebalances.Open && len(r.rebalances.Spans) > 0

@@ -20,6 +20,7 @@ type position struct {
 	owner      *Member
 	ownedAt    instant    // when that owner was given it
 	orphanedBy *Departure // its last owner's departure, while it has no new one
+	timed      bool       // a commit has moved it, after a known wait
 }
 
 func (r *Roster) position(tp cluster.TopicPartition) *position {
@@ -49,6 +50,7 @@ func (r *Roster) ForgetTopics(topics map[string]bool) {
 }
 
 func (r *Roster) forget(tp cluster.TopicPartition) {
+	delete(r.habits.rare, tp)
 	if p := r.positions[tp]; p != nil && p.owner != nil {
 		p.offset = cluster.Unknown
 	} else {

@@ -9,14 +9,19 @@ import (
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
-const maxRebalances = 256
+const (
+	maxRebalances = 256
+	// longestRefresh is the most that can lie between two snapshots while Foghorn sees the cluster.
+	longestRefresh = 30 * time.Second
+)
 
 // rebalances holds the stretches during which snapshots showed a rebalance. It
 // is stored, so its JSON names never change.
 type rebalances struct {
 	Spans   []series.Span `json:"spans,omitempty"`
 	Sampled time.Time     `json:"sampled,omitzero"`
-	Open    bool          `json:"open,omitzero"` // the last span has not ended
+	Open    bool          `json:"open,omitzero"`   // the last span has not ended
+	Before  time.Time     `json:"before,omitzero"` // the last snapshot before that span
 }
 
 func (r *Roster) rebalancing(s *Sample) view.Rebalancing {
@@ -44,16 +49,32 @@ func (r *Roster) rebalancing(s *Sample) view.Rebalancing {
 
 func (h *rebalances) add(now time.Time, rebalancing, restarted bool) {
 	// A rebalance that ended while Foghorn could not see is not counted up to now.
-	const longestRefresh = 30 * time.Second
 	continues := h.Open && rebalancing && !restarted
 	if h.Open && (continues || now.Sub(h.Sampled) <= longestRefresh) {
 		h.Spans[len(h.Spans)-1].To = now
 	}
 	if rebalancing && !continues {
 		h.Spans = series.KeepLast(h.Spans, series.Span{From: now, To: now}, maxRebalances)
+		h.Before = h.Sampled
 	}
 	h.Open, h.Sampled = rebalancing, now
 	h.Spans = slices.DeleteFunc(h.Spans, func(span series.Span) bool { return now.Sub(span.To) > view.RebalanceWindow })
+}
+
+// rebalanceSeen returns the longest that a rebalance which ends now can have run. See [Manner].
+func (r *Roster) rebalanceSeen(end time.Time) time.Duration {
+	h := &r.rebalances
+	last := series.Last(h.Spans)
+	running := len(h.Spans) > 0 && last.From.Before(end) && (h.Open || !last.To.Before(end))
+	switch {
+	case r.watched.IsZero(), end.Before(r.watched), end.Sub(h.Sampled) > longestRefresh:
+		return cluster.Unknown
+	case !running:
+		return 0
+	case last.From.Sub(h.Before) > longestRefresh: // it had begun by the first snapshot
+		return cluster.Unknown
+	}
+	return end.Sub(series.Latest(h.Before, r.changedAt))
 }
 
 // holders guesses who a rebalance waits for. The new protocols say. A classic

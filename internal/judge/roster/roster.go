@@ -32,6 +32,9 @@ type Listener interface {
 	Misattributed()
 	// Retold says that the offsets topic will tell again what has been told.
 	Retold()
+	// Arrival returns the last time at which a log was seen without that offset,
+	// and the first at which it was seen with it. Either may be zero.
+	Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time)
 }
 
 // A Roster follows one group. It is not safe for concurrent use.
@@ -40,6 +43,7 @@ type Roster struct {
 	present
 	departures departures
 	attendance attendance
+	habits     habits
 	rebalances rebalances
 	rewind     view.Rewind
 	remembered remembered
@@ -54,14 +58,15 @@ type present struct {
 	positions map[cluster.TopicPartition]*position
 	older     older
 
-	heard      bool  // the offsets topic has spoken of this group
-	caughtUp   bool  // recent history has been set against a snapshot
-	generation int32 // a classic group's latest
-	rostered   bool  // a generation has been seen
-	changedAt  time.Time
-	presumedAt time.Time // when members were last taken from a snapshot
-	retell     bool      // the offsets topic's next event starts from further back
-	sampledAt  time.Time // the last snapshot that stood in for it
+	heard         bool  // the offsets topic has spoken of this group
+	caughtUp      bool  // recent history has been set against a snapshot
+	generation    int32 // a classic group's latest
+	rostered      bool  // a generation has been seen
+	transactional bool  // the last commit was
+	changedAt     time.Time
+	presumedAt    time.Time // when members were last taken from a snapshot
+	retell        bool      // the offsets topic's next event starts from further back
+	sampledAt     time.Time // the last snapshot that stood in for it
 
 	// Scratch for commit.
 	committers []*Member
@@ -127,7 +132,10 @@ type Sample struct {
 	Source view.Source
 	// Horizon is where the history that has been read begins, if the offsets topic holds more.
 	Horizon time.Time
+	Oldest  time.Duration // the age of the group's oldest unread record; 0 if unknown
 	Backlog func(cluster.TopicPartition) Backlog
+	// EndAt returns the most that a log's end can have been at a time, or Unknown.
+	EndAt func(cluster.TopicPartition, time.Time) int64
 }
 
 // A Backlog is what a group has yet to read on one partition.
@@ -153,6 +161,9 @@ func (r *Roster) Observe(s *Sample) {
 	default:
 		r.presume(s)
 	}
+	if s.Group.Problem == "" && s.Source != view.Replaying {
+		r.attendance.observe(s.Time, len(s.Group.Members) > 0, s.Oldest)
+	}
 }
 
 // Report returns the roster as of a sample. It shares nothing that the roster will change.
@@ -161,14 +172,18 @@ func (r *Roster) Report(s *Sample) view.Roster {
 		Watched:       r.watched,
 		LastActive:    r.attendance.LastActive,
 		ScheduledAway: r.attendance.scheduledAway(s.Time),
+		Service:       r.attendance.service(),
+		CommitsEvery:  r.habits.every(s.Time),
 		Progressed:    r.progressed,
 		Rebalancing:   r.rebalancing(s),
 		Rewind:        r.rewind,
 	}
 	for _, m := range r.members {
 		if !m.Away {
-			report.Members = append(report.Members, m.tenure())
-			report.Waits = r.appendWaits(report.Waits, m, s)
+			tenure := m.tenure()
+			tenure.Rate = m.flow.rate(s.Time.Sub(m.advancedAt))
+			report.Members = append(report.Members, tenure)
+			report.Waits = r.appendWaits(report.Waits, m, s, report.CommitsEvery.Value)
 		}
 	}
 	return report

@@ -12,8 +12,8 @@ import (
 const shortestWait = time.Minute
 
 // appendWaits adds the backlogs that a member has not moved for a while.
-func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample) []view.Wait {
-	busyAt := r.busyAt(m, s)
+func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time.Duration) []view.Wait {
+	busyAt, first := r.busyAt(m, s), len(waits)
 	for _, tp := range m.Assigned {
 		p := r.positions[tp]
 		if p == nil {
@@ -33,10 +33,27 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample) []view.Wai
 		}
 		since = series.Latest(since, backlog.RecordSince)
 		if s.Time.Sub(since) >= shortestWait {
-			waits = append(waits, view.Wait{TopicPartition: tp, Since: since, Owner: m.Member})
+			h := r.habits.of(p, every)
+			waits = append(waits, view.Wait{TopicPartition: tp, Since: since, Owner: m.Member, Usual: h.usual(), Longest: max(h.Last, h.Before), Step: h.Step})
 		}
 	}
+	r.addInHand(waits[first:], s)
 	return waits
+}
+
+// addInHand counts the records that one member's batch may hold: those that waited as it fell silent.
+func (r *Roster) addInHand(waits []view.Wait, s *Sample) {
+	var inHand int64
+	for _, w := range waits {
+		records := s.Backlog(w.TopicPartition).Records
+		if end, commit := s.EndAt(w.TopicPartition, w.Since.Add(promptHold)), r.positions[w.TopicPartition].offset; end >= 0 && commit >= 0 {
+			records = min(records, end-commit)
+		}
+		inHand += records
+	}
+	for i := range waits {
+		waits[i].InHand = inHand
+	}
 }
 
 // busyAt returns when a member last moved a deep backlog. A poll drains one

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -16,11 +17,12 @@ import (
 
 // budgetAt returns the budget with which members were evicted. Their limit and
 // batch size are those of that time, so advice holds still while it is followed.
-func (g *Group) budgetAt(evictions []*view.Departure) finding.Budget {
+func (g *Group) budgetAt(evictions []*view.Departure, causes []finding.Cause) finding.Budget {
 	last, b := series.Last(evictions), g.Budget()
-	b.Limit, b.Session = last.Limit, last.Member.SessionTimeout
+	b.Limit, b.Session, b.Causes = last.Limit, last.Member.SessionTimeout, causes
 	b.Batch, b.BatchAssumed = last.Batch.Records, last.Batch.Assumed()
-	b.Took = view.UsualBatchTime(evictions)
+	earlier, present := g.byRelease(evictions)
+	b.Took = cmp.Or(view.UsualBatchTime(present), view.UsualBatchTime(earlier))
 	if b.Took == 0 && last.TwoBatches {
 		b.Record, b.Pair = 0, max(last.Back.Sub(last.Poll), last.Limit)
 		return b
@@ -40,8 +42,32 @@ func (g *Group) budgetAt(evictions []*view.Departure) finding.Budget {
 	if b.Took == 0 && b.Batch > 0 && b.FullBatch() < b.Limit {
 		b.Record = 0
 	}
+	switch before := view.UsualBatchTime(earlier); {
+	case causes[0] != finding.BatchSize:
+	// With no size to check it against, the pace must not err low.
+	case b.Batch == 0 && b.Record > 0:
+		b.Record = g.Pace.Record.High
+	// A batch that a release has shortened is no longer of the size that was assumed.
+	case b.BatchAssumed && shorter(b.Took, before):
+		b.Record = max(b.Record, before/time.Duration(b.Batch))
+		b.Batch, b.TookRecords = int(b.Took/b.Record), 0
+	}
 	return b
 }
+
+// byRelease parts evictions into those of the last release that had any, and those before.
+func (g *Group) byRelease(evictions []*view.Departure) (earlier, latest []*view.Departure) {
+	// A process comes back from its own eviction. One that joins in another's place is new.
+	for i := len(evictions) - 1; i > 0; i-- {
+		if before := evictions[i-1]; !evictions[i].Joined.Before(before.At) && !slices.ContainsFunc(evictions[:i], func(d *view.Departure) bool { return d.SamePlace && d.Back.Equal(evictions[i].Joined) }) {
+			return evictions[:i], evictions[i:]
+		}
+	}
+	return nil, evictions
+}
+
+// shorter reports whether a batch time is plainly less than another. Both must be known.
+func shorter(took, than time.Duration) bool { return took > 0 && took < than*4/5 }
 
 // explainOverrun adds the evidence and the advice that every eviction shares.
 func (g *Group) explainOverrun(f *finding.Finding, b finding.Budget, last *view.Departure) {
@@ -52,9 +78,7 @@ func (g *Group) explainOverrun(f *finding.Finding, b finding.Budget, last *view.
 	switch usual := g.Pace.Record; {
 	case b.Pair > 0:
 		add("Two batches took %s together. On the new protocol, Java can count two against one limit.", words.Duration(b.Pair))
-	case usual.High > 0 && b.Batch > 0 && usual.High*time.Duration(b.Batch) < last.Limit:
-		add("Its records usually take under %s, so look for one slow record, or a dependency that has slowed.", words.Duration(usual.High))
-	case b.Record > 0:
+	case b.Record > 0 && usual.Best > 0:
 		add("%s", g.paceSeen())
 	}
 	if lowered := last.Batch.LoweredTo; lowered > 0 {
@@ -89,7 +113,7 @@ func (g *Group) doubts() (lines []string) {
 	case view.LimitDefault:
 		lines = append(lines, "The limit is the client's default, since the real one is not visible.")
 	case view.LimitObserved:
-		lines = append(lines, "This client does not publish its limit. It is inferred from members that left after the same time, and lived on.")
+		lines = append(lines, "This client does not publish its limit. It is inferred from when members left that lived on.")
 	}
 	return lines
 }
@@ -111,4 +135,12 @@ func (g *Group) margin(f *finding.Finding, b finding.Budget) string {
 		text += fmt.Sprintf(" At its recent mean of %s, any pause over %s leaves more than that.", words.Rate(g.Lag.UsualIn.Value), words.Duration(pause.Value))
 	}
 	return text
+}
+
+// askAboutHandler adds the step that settles whether the handler blocks, if that is not known.
+func (g *Group) askAboutHandler(f *finding.Finding) {
+	if g.Pace.Handler == "" {
+		const text = "A broker cannot see whether it goes on polling while it works. If it does, it is safe: state that in `foghorn.yaml`. If not, write `blocking`."
+		f.Steps = append(f.Steps, g.state(text, "handler", client.Detached))
+	}
 }

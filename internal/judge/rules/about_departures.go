@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -34,9 +35,62 @@ func (c *chain) mostlyEvictions() bool {
 	return len(evictionsAmong(series.Tail(c.departures, latest))) >= least
 }
 
-// chains returns those of two departures or more, the largest backlog first.
+// removals returns the departures at one other limit, if they are most of the latest.
+func (c *chain) removals(at ...view.Removal) []*view.Departure {
+	const latest, least = 4, 2
+	other := func(d *view.Departure) bool { return !slices.Contains(at, d.Removal) }
+	if len(slices.DeleteFunc(slices.Clone(series.Tail(c.departures, latest)), other)) < least {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.departures), other)
+}
+
+// overdue reports whether the next of a loop's departures should have come by now.
+func (g *Group) overdue(c *chain, departures []*view.Departure, limit time.Duration) bool {
+	two, since := series.Tail(departures, 2), c.last().At
+	period := min(two[1].At.Sub(two[0].At), longestLoop)
+	// Compaction may have taken the latest departures while Foghorn was stopped. What is left is
+	// the last change of members, and whoever holds the records now has yet to overrun.
+	if p := g.Lag.Partition(c.partition); g.open != nil && p != nil && p.Owner >= 0 {
+		since = series.Latest(since, g.joined(g.Members[p.Owner].ID))
+	} else if g.open != nil && len(g.Roster.Members) == 0 {
+		since = series.Latest(since, g.Roster.LastActive)
+	}
+	return g.since(since) > max(HungAfter(limit), 2*period)
+}
+
+// longestLoop bounds the period of a loop whose last two departures were far apart.
+const longestLoop = eviction.History / 4
+
+func (g *Group) joined(id string) time.Time {
+	if i := slices.IndexFunc(g.Roster.Members, func(m view.Tenure) bool { return m.Member.ID == id }); i >= 0 {
+		return g.Roster.Members[i].Joined
+	}
+	return time.Time{}
+}
+
+// stuckOn records the first of some chains in a finding's facts, and describes them.
+func (g *Group) stuckOn(f *finding.Finding, chains []*chain) string {
+	stuck := g.pointAt(f, chains[0].partition)
+	if others := len(chains) - 1; others > 0 {
+		stuck += fmt.Sprintf(" %s %s stuck too.", words.Count(others, "other partition"), words.Verb(others, "is", "are"))
+	}
+	f.Facts.Partitions = len(chains)
+	return stuck
+}
+
+// downstream orders a partition after those that feed it. A framework's own
+// topics are written from its source topics, and stick when those do.
+func (g *Group) downstream(tp cluster.TopicPartition) int {
+	if g.Pace.Client.Profile().Owns(tp.Topic) {
+		return 1
+	}
+	return 0
+}
+
+// chains returns those of two departures or more, the largest backlog at the source first.
 func (g *Group) chains() (chains []*chain) {
-	if len(g.Evictions.Departures) < 2 {
+	if len(g.Evictions.Departures) < 2 || g.Pace.Client.Profile().IdleMember {
 		return nil
 	}
 	byPartition := make(map[cluster.TopicPartition]*chain)
@@ -61,7 +115,9 @@ func (g *Group) chains() (chains []*chain) {
 		// One unread offset beside partitions that move is a transaction's marker.
 		return len(c.departures) < 2 || c.backlog == 1 && (c.last().Progressed || c.last().LateCommit)
 	})
-	slices.SortStableFunc(chains, func(a, b *chain) int { return cmp.Compare(b.backlog, a.backlog) })
+	slices.SortStableFunc(chains, func(a, b *chain) int {
+		return cmp.Or(g.downstream(a.partition)-g.downstream(b.partition), cmp.Compare(b.backlog, a.backlog))
+	})
 	return chains
 }
 
@@ -115,9 +171,8 @@ func membersOf(departures []*view.Departure) (members []cluster.Member) {
 	return members
 }
 
-// evictionsSeen says who left, and why that looks like an eviction.
-func (g *Group) evictionsSeen(f *finding.Finding, count int) string {
-	evictions := g.episode()
+// evictionsSeen says who left, and why that looks like an eviction. first is that of the count.
+func (g *Group) evictionsSeen(f *finding.Finding, evictions []*view.Departure, count int, first time.Time) string {
 	last, members := series.Last(evictions), blame(f, membersOf(evictions)...)
 	how := "one poll limit after it took a batch"
 	switch {
@@ -132,5 +187,10 @@ func (g *Group) evictionsSeen(f *finding.Finding, count int) string {
 		return fmt.Sprintf("%s left the group %s, %s.", members, g.ago(last.At), how)
 	}
 	return fmt.Sprintf("A member left the group %s, each time %s: first %s, last %s. Seen on %s.",
-		words.Times(count), how, g.ago(g.Evictions.Episode.First), g.ago(last.At), members)
+		words.Times(count), how, g.ago(first), g.ago(last.At), members)
+}
+
+// source returns the first of some partitions that is not downstream of another.
+func (g *Group) source(stuck []view.Stuck) cluster.TopicPartition {
+	return slices.MinFunc(stuck, func(a, b view.Stuck) int { return g.downstream(a.TopicPartition) - g.downstream(b.TopicPartition) }).TopicPartition
 }

@@ -17,22 +17,15 @@ func (g *Group) rates() []string {
 	return nil
 }
 
-func (g *Group) moreThroughput() []finding.Step {
-	partitions := 0
-	for i := range g.Lag.Topics {
-		if t := &g.Lag.Topics[i]; !t.Left {
-			partitions = max(partitions, len(t.Partitions))
-		}
-	}
-	faster := finding.Step{Text: "Make the handler faster, or handle several records at a time."}
-	switch members := len(g.Members); {
-	case g.Scraped:
-		return []finding.Step{faster}
-	case members < partitions:
-		return []finding.Step{{Text: fmt.Sprintf("Add members: it has %s for %s.", words.Number(members), words.Count(partitions, "partition"))}, faster}
-	}
-	return []finding.Step{faster, {Text: "More members will not help without more partitions: each has one already."}}
-}
-
 // ageUnknown reports whether records wait that have yet to be dated.
 func (g *Group) ageUnknown() bool { return !g.Lag.Age.Known && g.Lag.Backlogged() }
+
+// untilHabitShows makes a notice of a finding that the group's habit may explain. It pages nobody, and hides nothing.
+func (g *Group) untilHabitShows(f *finding.Finding, doubt string) Answer {
+	f.Severity, f.Confidence = finding.Notice, finding.Assumed
+	f.Evidence = append(f.Evidence, doubt)
+	f.Steps = append(f.Steps, g.state("To settle it, state the longest that it goes between commits when all is well, in `foghorn.yaml`:", "commits_every", "10m"))
+	answer := found(f)
+	answer.aside = true
+	return answer
+}

@@ -10,6 +10,8 @@ import (
 var All = []*Rule{
 	EvictionLoop,
 	HandlerHung,
+	SessionLoop,
+	TransactionLoop,
 	RedeliveryLoop,
 	RestartLoop,
 	BrokerUnreachable,
@@ -18,6 +20,7 @@ var All = []*Rule{
 	RecordsLost,
 	RecordsAbandoned,
 	Evicted,
+	SessionTimeout,
 	NearPollLimit,
 	LatentOverrun,
 	NoConsumers,
@@ -35,7 +38,6 @@ var All = []*Rule{
 	Abandoned,
 	LimitedAccess,
 
-	SessionTimeout,
 	UndecodableRecord,
 	CauseUnknown,
 	SettingIgnored,

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -23,6 +24,7 @@ var Evicted = &Rule{
 		Text: "A member was evicted within the last 15 minutes or three limits, whichever is longer, but the group is not in a loop. " +
 			"Once a smaller batch, a longer limit or a new release has got past the records that evicted it, the finding says that the fix holds.",
 		Evidence: "as for `eviction-loop`.",
+		Causes:   "likewise.",
 		Remedy:   "likewise, until the fix holds.",
 	},
 	Group: evicted,
@@ -35,26 +37,36 @@ func evicted(g *Group) Answer {
 		return g.noDeparture()
 	}
 	f := &finding.Finding{Confidence: confidenceOf(evictions...), Since: g.Evictions.Episode.First, Facts: finding.Facts{Evictions: count}}
+	if g.Pace.Limit.Source == view.LimitObserved && count == 1 { // it is inferred from this very departure
+		f.Confidence = finding.Likely
+	}
 	f.Summary = EvictedSummary(g.name(), f, last.Limit)
-	f.Evidence = []string{g.evictionsSeen(f, count), g.sinceEviction(f, last)}
+	f.Evidence = []string{g.evictionsSeen(f, evictions, count, f.Since), g.sinceEviction(f, last)}
 	if limit := g.Pace.Limit.Value; limit > last.Limit {
 		f.Evidence = append(f.Evidence, "Its limit has since been raised to "+words.Duration(limit)+".")
 	}
 
-	budget := g.budgetAt(evictions)
+	f.Explain(g.causesOfOverrun(evictions)...)
+	budget := g.budgetAt(evictions, f.Causes)
 	took, holds := g.fixHolds(evictions, budget)
 	// A restart after the fix may have undone it, and only a prediction can say so.
 	restarted := !holds && !last.Retry.At.IsZero() && g.Pace.Release.After(last.Retry.At) && g.Pace.Batch.LoweredTo > 0
 	if restarted {
 		f.Evidence = append(f.Evidence, "Its members have restarted since its batch was lowered, and no backlog has shown whether it still is.")
 	}
-	if holds {
+	// The limit has done its part, and what is left is for another finding to name.
+	outlived := !holds && g.Pace.Limit.Value > last.Limit && len(last.Stuck) > 0 && g.since(g.Pace.Release) > g.Pace.Limit.Value
+	switch {
+	case holds:
 		g.describeFix(f, took, last)
-	} else {
+	case outlived:
+		f.Consequence = "It is no longer evicted, but nothing behind that record is being finished."
+		f.Steps = []finding.Step{{Text: "The longer limit holds, but the commit has not moved. A record that fails every time is retried for ever, so read the log around that offset."}}
+	default:
 		g.explainOverrun(f, budget, last)
 	}
 	answer := found(f)
-	answer.aside = holds || restarted
+	answer.aside = holds || restarted || outlived
 	return answer
 }
 
@@ -69,7 +81,7 @@ func (g *Group) sinceEviction(f *finding.Finding, last *view.Departure) string {
 	switch {
 	case len(last.Stuck) > 0 && !last.CommitLanded:
 		f.Consequence = "Its commit was lost, so it will be given the same batch again. If that takes as long, it will loop."
-		return g.pointAt(f, last.Stuck[0].TopicPartition)
+		return g.pointAt(f, g.source(last.Stuck))
 	case len(last.Stuck) > 0:
 		since = "It was making progress when it left"
 	case g.Roster.Progressed.After(last.At):
@@ -96,7 +108,7 @@ func (g *Group) fixHolds(evictions []*view.Departure, then finding.Budget) (took
 	// A failure that repeated does not pass by chance.
 	redeployed := g.Pace.Release.After(last.At) && len(evictions) >= 2 && (retried || g.Pace.Outlasted)
 	raised := now.Limit > last.Limit
-	if len(last.Stuck) > 0 || !smaller && !raised && !redeployed {
+	if len(last.Stuck) > 0 && !last.CommitLanded || !smaller && !raised && !redeployed {
 		return 0, false
 	}
 
@@ -112,7 +124,8 @@ func (g *Group) fixHolds(evictions []*view.Departure, then finding.Budget) (took
 		return took, true
 	}
 	// A timer's commit can come many polls after the first. It has got past the records all the same.
-	return 0, g.Pace.Outlasted || retried && g.Pace.Style.Kind != view.EachPoll && took > now.Limit
+	timed := g.Pace.Style.Kind == view.OnTimer && g.Pace.Style.Period > now.Limit/4 || g.Pace.Client.Profile().Timer == client.TimerAlways
+	return 0, g.Pace.Outlasted || retried && (timed || g.Pace.Style.Kind != view.EachPoll && took > now.Limit)
 }
 
 func (g *Group) describeFix(f *finding.Finding, took time.Duration, last *view.Departure) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -23,14 +22,12 @@ var EvictionLoop = &Rule{
 		Section:  PollLimit,
 		Text:     "Members were evicted at the limit twice or more, and some partition with a backlog made no progress in between.",
 		Evidence: "who left and when, the stuck partition and offset, and the batch time.",
-		Remedy:   "lower `max.poll.records`, raise the limit, or run the handler apart from the poll loop. The finding gives the numbers. A restart does not help.",
+		Causes:   "`batch-size`, `slow-record` and `batch-cost`. [Slow consumers](slow-consumers.md#causes) says how they are told apart.",
+		Remedy:   "lower `max.poll.records`, raise the limit, or [run the handler apart from the poll loop](remedies.md). The finding gives the numbers, and its first step works for each cause that it lists. A restart does not help.",
 		Clears:   "at the first commit on the stuck partition. `evicted` then follows for its usual time.",
 	},
 	Group: evictionLoop,
 }
-
-// longestLoop bounds the period of a loop whose last two evictions were far apart.
-const longestLoop = eviction.History / 4
 
 func evictionLoop(g *Group) Answer {
 	loops := slices.DeleteFunc(g.chains(), func(c *chain) bool { return !g.loops(c) })
@@ -39,16 +36,17 @@ func evictionLoop(g *Group) Answer {
 	}
 	c := loops[0]
 	evictions := evictionsAmong(c.departures)
-	count, budget := max(g.Evictions.Episode.Evictions, len(evictions)), g.budgetAt(evictions)
-
-	f := &finding.Finding{Confidence: confidenceOf(evictions...), Since: evictions[0].At}
-	f.Summary = LoopSummary(g.name(), f, budget)
-	stuck := g.pointAt(f, c.partition)
-	if others := len(loops) - 1; others > 0 {
-		stuck += fmt.Sprintf(" %s %s stuck too.", words.Count(others, "other partition"), words.Verb(others, "is", "are"))
+	// The episode has the evictions on other offsets too. The chain outlasts a long stop.
+	all, count, first := g.episode(), g.Evictions.Episode.Evictions, g.Evictions.Episode.First
+	if len(evictions) > count {
+		all, count, first = evictions, len(evictions), evictions[0].At
 	}
-	f.Facts.Evictions, f.Facts.Partitions = count, len(loops)
-	f.Evidence = []string{g.evictionsSeen(f, count), stuck}
+
+	f := &finding.Finding{Confidence: confidenceOf(evictions...), Since: evictions[0].At, Facts: finding.Facts{Evictions: count}}
+	f.Explain(g.causesOfOverrun(all)...)
+	budget := g.budgetAt(evictions, f.Causes)
+	f.Summary = LoopSummary(g.name(), f, budget)
+	f.Evidence = []string{g.evictionsSeen(f, all, count, first), g.stuckOn(f, loops)}
 	g.explainOverrun(f, budget, series.Last(evictions))
 	return found(f)
 }
@@ -58,9 +56,8 @@ func (g *Group) loops(c *chain) bool {
 	if !c.mostlyEvictions() {
 		return false
 	}
-	two := series.Tail(evictionsAmong(c.departures), 2)
-	period := min(two[1].At.Sub(two[0].At), longestLoop)
-	return g.since(c.last().At) <= max(HungAfter(max(two[1].Limit, g.Pace.Limit.Value)), 2*period)
+	evictions := evictionsAmong(c.departures)
+	return !g.overdue(c, evictions, max(series.Last(evictions).Limit, g.Pace.Limit.Value))
 }
 
 // LoopSummary words a loop's headline, for a subject such as "Group `orders`".

@@ -22,9 +22,10 @@ var FallingBehind = &Rule{
 	Consequence: neverCatchesUp,
 	Manual: Manual{
 		Section:  Lag,
-		Text:     "The group works, but the low points of its lag have kept rising, for two minutes or for twenty, by more than chance would explain, and it is at least 30 seconds behind. From Prometheus alone, it takes eight minutes of lag.",
+		Text:     "The group works, but the low points of its lag have kept rising, for two minutes, six or twenty, by more than chance would explain, and it is at least 30 seconds behind. From Prometheus alone, it takes eight minutes of lag.",
 		Evidence: "the rates in and out.",
-		Remedy:   "add members or partitions, or make the handler faster.",
+		Causes:   "`hot-partition`, `slow-member`, `too-few-members` or `too-few-partitions`, and then what has changed: `surge`, `slower-handler` or `fewer-members`. [Scaling](scaling.md) defines each.",
+		Remedy:   "by its cause. The finding gives the members that are needed to keep up and to catch up in ten minutes, or says that more cannot help.",
 	},
 	Group:        fallingBehind,
 	ScrapedGroup: scrapedFallingBehind,
@@ -35,8 +36,10 @@ const trendAfter = 2*time.Minute + 15*time.Second
 
 func fallingBehind(g *Group) Answer {
 	l := &g.Lag
-	growing := !l.Growth.Since.IsZero()
-	undecided := !l.Growth.Known && (l.Age.Value > lag.UpToDate || g.ageUnknown())
+	// Where records wait on purpose, more traffic means more lag, but no older.
+	onSchedule := g.Pace.Client.Profile().Delays && l.Age.Value < l.Growth.FromAge+lag.UpToDate
+	growing := !l.Growth.Since.IsZero() && !onSchedule
+	undecided := !l.Growth.Known && (l.Age.Value > lag.UpToDate+g.CommitsEvery().Value || g.ageUnknown())
 	var evidence string
 	switch {
 	case growing && (g.open != nil || !g.mostlyStopped()):
@@ -48,7 +51,8 @@ func fallingBehind(g *Group) Answer {
 	default:
 		return fine
 	}
-	f := &finding.Finding{Since: l.Growth.Since, Evidence: append([]string{evidence}, g.rates()...), Steps: g.moreThroughput()}
+	f := &finding.Finding{Since: l.Growth.Since, Evidence: append([]string{evidence}, g.rates()...)}
+	g.explainLag(f)
 	f.Summary = fmt.Sprintf("%s is falling further behind: its lag is %s.", g.name(), g.backlog(f))
 	return found(f)
 }

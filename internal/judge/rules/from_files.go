@@ -4,16 +4,6 @@ import "github.com/foghorn/foghorn/internal/model/finding"
 
 // Only logs and settings files show these, so package explain finds them.
 var (
-	SessionTimeout = &Rule{
-		Code:        "session-timeout",
-		Severity:    finding.Warning,
-		Consequence: "Work since its last commit is done again. `max.poll.records` and `max.poll.interval.ms` have no bearing on it.",
-		Manual: Manual{
-			Section: Files,
-			Text:    "A member was dropped because its heartbeats stopped. The poll settings have no bearing on it.",
-			Remedy:  "look for a kill, a long pause or a network fault. In KafkaJS, call `heartbeat()` inside a slow handler.",
-		},
-	}
 	UndecodableRecord = &Rule{
 		Code:        "undecodable-record",
 		Severity:    finding.Warning,

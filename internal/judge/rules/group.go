@@ -135,3 +135,8 @@ func Hedge(f *finding.Finding) string {
 	}
 	return ""
 }
+
+// state returns the step of stating one of the group's settings.
+func (g *Group) state(text, key string, value any) finding.Step {
+	return finding.Step{Text: text, Paste: finding.Statement(g.Cluster, g.Name, key, value)}
+}

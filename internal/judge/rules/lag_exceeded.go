@@ -18,7 +18,8 @@ var LagExceeded = &Rule{
 	Manual: Manual{
 		Section: Lag,
 		Text:    "The group is further behind than its [`max_lag` or `max_lag_records`](configuration.md#groups). Prometheus alone shows only the records.",
-		Remedy:  "as for `falling-behind`.",
+		Causes:  "as for `falling-behind`.",
+		Remedy:  "likewise.",
 		Clears:  "at nine tenths of what is allowed.",
 	},
 	Group:        lagExceeded,
@@ -42,7 +43,8 @@ func lagExceeded(g *Group) Answer {
 	default:
 		return fine
 	}
-	f := &finding.Finding{Evidence: g.rates(), Steps: g.moreThroughput()}
+	f := &finding.Finding{Evidence: g.rates()}
+	g.explainLag(f)
 	f.Summary = fmt.Sprintf("%s is behind by %s, and is allowed %s.", g.name(), g.backlog(f), allowed)
 	switch l.CatchUp.Outlook {
 	case view.CatchingUp:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -18,10 +20,10 @@ var LatentOverrun = &Rule{
 	Claim:       "A full batch fits within the poll limit in %s.",
 	Manual: Manual{
 		Section: PollLimit,
-		Text: "All is well today, but a full batch would overrun the limit. It is a notice while the batch size or the limit is only assumed. " +
+		Text: "All is well today, but a full batch would overrun the limit. It is a warning only where the batch size, the limit and a handler that blocks the poll loop are all known. Otherwise it is a notice that names what it assumes. " +
 			"For a week after a batch has been lowered, a restart brings that notice back until a backlog shows the size again, since a rollback looks like any other restart.",
 		Evidence: "the time per record, the largest batch that the group survives, and the pause that would leave one.",
-		Remedy:   "as for `eviction-loop`. If the setting has already been changed, [state it](configuration.md#groups) with the lines that the finding prints.",
+		Remedy:   "as for `eviction-loop`. If what it assumes is not so, [state that](configuration.md#groups) with the lines that the finding prints.",
 	},
 	Group: latentOverrun,
 }
@@ -35,13 +37,23 @@ const (
 )
 
 func latentOverrun(g *Group) Answer {
-	if !g.PollBound() {
+	switch p := &g.Pace; {
+	case p.Limit.Value == 0 && p.Client == client.Unknown && len(g.Roster.Members) > 0 && g.Type != cluster.Share:
+		return unknown("Whether a full batch fits in %s, whose client is not recognised. State `client`, or `max_poll_interval_ms` and `max_poll_records`.")
+	case p.Limit.Value > 0 && p.Handler == client.Detached:
+		return Answer{status: isFine, note: "The handler runs apart from the poll loop in %s, so no batch can overrun the limit."}
+	case !g.PollBound():
 		return moot
-	}
-	if len(g.Roster.Members) == 0 {
+	case len(g.Roster.Members) == 0:
 		return unknown("") // between two releases, or stopped
+	case p.Client.Profile().Delays:
+		return unknown("Whether a full batch fits in %s. Records wait on purpose in a retry topic, which hides how long one takes.")
 	}
 	full, b := g.FullBatch(), g.Budget()
+	if b.Batch == 0 && g.Pace.TakesBatches { // its code sets the size, so there is no default
+		b.Batch, b.BatchAssumed = g.Pace.Client.Profile().LikelyBatch(), true
+		full.Least = float64(g.Pace.Record.Floor) * float64(b.Batch) / float64(b.Limit)
+	}
 	share, least := opensAtShare, opensAtLeast
 	if g.open != nil {
 		share, least = holdsAtShare, holdsAtLeast
@@ -68,7 +80,7 @@ func (g *Group) describePrediction(b finding.Budget) *finding.Finding {
 	}
 	f := &finding.Finding{
 		Confidence: finding.Likely,
-		Summary:    fmt.Sprintf("%s %s %s at its first full batch%s.", g.name(), verb, fate, g.assumption()),
+		Summary:    fmt.Sprintf("%s %s %s at its first full batch%s.", g.name(), verb, fate, g.assumptions(b)),
 	}
 	f.Evidence = []string{
 		fmt.Sprintf("%s So a batch of %s needs %s, and its limit is %s.", g.paceSeen(), words.Number(b.Batch), words.Duration(b.FullBatch()), words.Duration(b.Limit)),
@@ -76,27 +88,42 @@ func (g *Group) describePrediction(b finding.Budget) *finding.Finding {
 		g.margin(f, b),
 	}
 	g.advise(f, b, p.Batch)
-	if g.assumption() == "" {
+	f.Explain(finding.Explanation{Cause: finding.BatchSize, Text: "A full batch holds more records than it can handle within the limit."})
+	if g.assumptions(b) == "" {
 		return f
 	}
 
 	f.Severity, f.Confidence = finding.Notice, finding.Assumed
-	key, value := "max_poll_records", int64(cmp.Or(p.Batch.LoweredTo, b.SafeBatch(), 1))
-	if !b.BatchAssumed {
-		key, value = "max_poll_interval_ms", b.SafeLimit().Milliseconds()
+	const unseen = "Calm traffic cannot show that the setting has been changed. Once it has, or if it already was, state its real value in `foghorn.yaml`:"
+	switch {
+	case b.BatchAssumed:
+		f.Steps = append(f.Steps, g.state(unseen, "max_poll_records", cmp.Or(p.Batch.LoweredTo, b.SafeBatch(), 1)))
+	case p.Limit.Source == view.LimitDefault:
+		f.Steps = append(f.Steps, g.state(unseen, "max_poll_interval_ms", b.SafeLimit().Milliseconds()))
 	}
-	f.Steps = append(f.Steps, finding.Step{
-		Text:  "Calm traffic cannot show that the setting has been changed. Once it has, or if it already was, state its real value in `foghorn.yaml`:",
-		Paste: finding.Statement(g.Cluster, g.Name, key, value),
-	})
+	g.askAboutHandler(f)
 	return f
 }
 
-// assumption returns the clause that a prediction depends on, if there is one.
-func (g *Group) assumption() string {
+// assumptions returns the clauses that a prediction depends on, if there are any.
+func (g *Group) assumptions(b finding.Budget) string {
+	const blocks = "its handler blocks the poll loop"
+	switch setting := g.assumedSetting(b); {
+	case g.Pace.Handler == client.Blocking:
+		return setting
+	case setting == "":
+		return ", if " + blocks
+	default:
+		return setting + " and " + blocks
+	}
+}
+
+func (g *Group) assumedSetting(b finding.Budget) string {
 	p := &g.Pace
-	setting := words.Code(p.Client.Profile().Spelling.BatchName)
+	setting := words.Code(p.Client.Profile().Spelling.Batch.Name)
 	switch {
+	case p.Batch.Records == 0:
+		return fmt.Sprintf(", if it asks for more than %s at a time", words.Count(b.LargestBatch(), "record"))
 	case p.Batch.Source == view.BatchDefault:
 		return fmt.Sprintf(", if %s is still %s's default of %d", setting, p.Client.Title(), p.Batch.Records)
 	case p.Batch.LoweredTo > 0:
@@ -113,6 +140,8 @@ func (g *Group) batchSeen() string {
 	batch := g.Pace.Batch
 	size := words.Number(batch.Records)
 	switch {
+	case batch.Records == 0:
+		return "It takes several records at a time. Its code says how many, and a broker cannot see that."
 	case batch.Source == view.BatchStated:
 		return "The batch size of " + size + " is the one stated in Foghorn's configuration."
 	case batch.Source == view.BatchMeasured:

@@ -14,7 +14,7 @@ var update = flag.Bool("update", false, "rewrite docs/findings.md")
 
 func manual() string {
 	var text strings.Builder
-	for _, section := range []Section{PollLimit, Lag, Rebalances, ShareGroups, TheCluster, Files} {
+	for _, section := range []Section{PollLimit, OtherLimits, Lag, Rebalances, ShareGroups, TheCluster, Files} {
 		fmt.Fprintf(&text, "\n## %s\n", section)
 		for _, r := range All {
 			if r.Manual.Section == section {
@@ -41,6 +41,7 @@ func writeEntry(text *strings.Builder, r *Rule) {
 	var list string
 	for _, item := range [][2]string{
 		{"Evidence:", r.Manual.Evidence},
+		{"Causes:", r.Manual.Causes},
 		{"Remedy:", r.Manual.Remedy},
 		{"Clears", r.Manual.Clears},
 		{"Hidden by", words.List(hiddenBy, len(All))},

@@ -21,7 +21,8 @@ var NearPollLimit = &Rule{
 	Manual: Manual{
 		Section: PollLimit,
 		Text: "Within the last 15 minutes or three limits, batches of the present release took three quarters of the limit or more. " +
-			"One slow batch counts only if the group's usual pace explains it.",
+			"One slow batch counts only if the group's usual pace explains it. " +
+			"It is likely, not certain, until the handler is known to block the poll loop, and a notice if an earlier release's did not.",
 		Evidence: "the slowest batch, or the time between polls that the client itself exports to Prometheus.",
 		Remedy:   "as for `eviction-loop`.",
 	},
@@ -56,7 +57,10 @@ func nearPollLimit(g *Group) Answer {
 			g.name(), words.Duration(slowest.Took), words.Percent(share), ItsLimit(limit.Value)),
 		Consequence: fmt.Sprintf("If its handler slows by %s, it will be evicted, lose its commit and repeat the batch.", words.Percent(max(1/share-1, 0.01))),
 	}
-	if limit.Source == view.LimitDefault {
+	switch {
+	case g.Pace.Handler == "" && g.Pace.WasDetached:
+		f.Severity, f.Confidence = finding.Notice, finding.Assumed
+	case g.Pace.Handler == "", limit.Source == view.LimitDefault:
 		f.Confidence = finding.Likely
 	}
 	f.Evidence = []string{
@@ -65,6 +69,7 @@ func nearPollLimit(g *Group) Answer {
 		g.margin(f, b),
 	}
 	g.advise(f, b, g.Pace.Batch)
+	g.askAboutHandler(f)
 	return found(f)
 }
 

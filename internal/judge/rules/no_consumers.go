@@ -30,7 +30,9 @@ var NoConsumers = &Rule{
 		Section: Lag,
 		Text: "A group with a backlog has had no members for 90 seconds, or one that assigns its own partitions has not committed for five minutes. " +
 			"A group that runs on a schedule gets one and a half times its longest absence. " +
-			"A schedule shows once the group has come back and made progress, if its runs are at most a third as long as its absence, or if the same cycle repeats. So an outage is no schedule.",
+			"A schedule shows once the group has come back and made progress, if its runs are at most a third as long as its absence, or if the same cycle repeats. So an outage is no schedule.\n\n" +
+			"A job's first absence looks like an outage. So the finding is a notice unless the group has a schedule, was killed, or has been seen to run for 90 seconds and for over a third of the time that it was first seen away. " +
+			"[`commits_every`](configuration.md#groups) settles it.",
 		Remedy: "start the application, or delete the group.",
 		Clears: "when a member makes progress, or has stayed for 90 seconds.",
 	},
@@ -72,7 +74,19 @@ func noConsumers(g *Group) Answer {
 	default:
 		f.Evidence = []string{"It has no members, and has not committed for " + words.Duration(idle) + "."}
 	}
+	if !g.expectedBack() {
+		return g.untilHabitShows(f, "It has not been seen to run for long, so it may be a job between two runs.")
+	}
 	return found(f)
+}
+
+// expectedBack reports whether it is known that the group should be running by now.
+func (g *Group) expectedBack() bool {
+	last := series.Last(g.Evictions.Departures)
+	// A job leaves as it ends. A member that was silent for a session, with records waiting, has died.
+	died := last.Waiting > 0 && last.Member.SessionTimeout > 0 && last.Silence >= last.Member.SessionTimeout-roster.ClassicHeartbeat
+	warned := g.open != nil && g.open.Severity != finding.Notice
+	return g.Roster.Service || g.scheduledPatience() > 0 || died || last.Forced() || warned
 }
 
 // patience returns how long the group may be idle.
@@ -87,7 +101,9 @@ func (g *Group) patience(exact bool) time.Duration {
 	return max(patience, g.scheduledPatience())
 }
 
-func (g *Group) scheduledPatience() time.Duration { return g.Roster.ScheduledAway * 3 / 2 }
+func (g *Group) scheduledPatience() time.Duration {
+	return cmp.Or(g.Settings.CommitsEvery, g.Roster.ScheduledAway) * 3 / 2
+}
 
 func (g *Group) assignsItself() bool { return g.Protocol == "" && g.Type == cluster.Classic }
 

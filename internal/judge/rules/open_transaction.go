@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
@@ -19,8 +20,10 @@ var OpenTransaction = &Rule{
 	Steps:       []finding.Step{{Text: "Find its producer with `kafka-transactions.sh describe-producers`. If that is gone, `find-hanging` and `abort` end it."}},
 	Manual: Manual{
 		Section: TheCluster,
-		Text:    "A transaction has been open for two minutes, and a live group's commit has reached it. That group is not reported as stalled.",
-		Remedy:  "find its producer, or abort it, with `kafka-transactions.sh`.",
+		Text: "A transaction has been open for two minutes, and a live group's commit has reached it. That group is not reported as stalled. " +
+			"Where one follows another, as from one of Flink's checkpoints to the next, it gets half as long again as the last. " +
+			"Until the topic has been watched for long enough to show that, the finding is a notice for 15 minutes.",
+		Remedy: "find its producer, or abort it, with `kafka-transactions.sh`.",
 	},
 	Cluster: openTransaction,
 }
@@ -44,7 +47,7 @@ func openTransaction(c *Cluster) (answer Answer) {
 				case !p.Blocked || p.Owner < 0:
 				case p.Since.IsZero():
 					answer = unknown("")
-				case c.Now.Sub(p.Since) >= openAfter:
+				case c.Now.Sub(p.Since) >= c.allowedOpen(t.Name, p.Since):
 					byTopic[t.Name] = byTopic[t.Name].with(g.Name, p)
 				}
 			}
@@ -54,6 +57,22 @@ func openTransaction(c *Cluster) (answer Answer) {
 		answer.findings = append(answer.findings, c.describeTransaction(topic, held))
 	}
 	return answer
+}
+
+// allowedOpen returns how long a transaction on a topic that began then may stay open.
+func (c *Cluster) allowedOpen(topic string, began time.Time) time.Duration {
+	last := c.Topic(topic).Transactions
+	if began.Sub(last.Ended) > last.Lasted {
+		return openAfter
+	}
+	return max(openAfter, last.Lasted*3/2)
+}
+
+// habitShown reports whether the topic was seen to be written before a transaction began.
+func (c *Cluster) habitShown(topic string, began time.Time) bool {
+	written := c.Topic(topic).Transactions.Written
+	warned := slices.ContainsFunc(c.open, func(e entry) bool { return e.Topic == topic && e.Severity != finding.Notice })
+	return !written.IsZero() && written.Before(began.Add(-c.Interval)) || warned
 }
 
 func (h *heldBack) with(group string, p *view.PartitionLag) *heldBack {
@@ -74,11 +93,16 @@ func (c *Cluster) describeTransaction(topic string, held *heldBack) finding.Find
 	stable := c.Snapshot.Topic(topic).Partitions[p.Number].Stable
 	where := Where(cluster.TopicPartition{Topic: topic, Partition: p.Number})
 	groups := words.Verb(len(held.groups), "group ", "groups ") + words.Names(held.groups, 3)
-	return finding.Finding{
+	f := finding.Finding{
 		Topic:    topic,
 		Since:    p.Since,
 		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", where, words.Duration(c.Now.Sub(p.Since)), groups),
 		Evidence: []string{fmt.Sprintf("It began at offset %s, and the log ends at %s.", words.Number(stable), words.Number(p.End))},
 		Facts:    finding.Facts{Topic: topic, Partition: new(p.Number), Offset: &stable, Records: p.End - stable},
 	}
+	if c.Now.Sub(p.Since) < longestTransaction && !c.habitShown(topic, p.Since) {
+		f.Severity, f.Confidence = finding.Notice, finding.Assumed
+		f.Evidence = append(f.Evidence, "No earlier one was seen, so its producer may always hold them this long, as Flink does between checkpoints.")
+	}
+	return f
 }

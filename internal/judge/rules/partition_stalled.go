@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/lag"
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -24,9 +26,13 @@ var PartitionStalled = &Rule{
 	Manual: Manual{
 		Section: Lag,
 		Text: "A live member has not moved a backlog for longer than its limit and session timeout, and for at least two minutes. " +
-			"A client without a limit gets about six minutes. A partition that waits its turn behind another deep backlog has not stalled.\n\n" +
+			"A client without a limit gets about six minutes. It also gets half as long again as its batch takes at its usual pace, and as it usually holds a commit back. " +
+			"A partition that waits its turn behind another deep backlog has not stalled.\n\n" +
+			"Until the group has been seen to commit, nothing shows how rarely it does. The finding is then a notice for an hour, or for a day in Kafka Connect, unless [`commits_every`](configuration.md#groups) is stated. " +
+			"So it is while a sink that commits rarely has gathered fewer records than it did last time.\n\n" +
 			"[Foghorn's library](consumer.md) names its stuck record itself: one that has been failing for two minutes, or running for thirty.",
 		Evidence: "the partition, offset and owner.",
+		Causes:   "`stuck-record` and `paused`, and `transaction-timeout` in a group that commits in transactions.",
 		Remedy:   "read the owner's log around that offset.",
 	},
 	Group: partitionStalled,
@@ -39,6 +45,10 @@ const (
 	runningAfter = 30 * time.Minute
 	// evictionShowsWithin allows for a rebalance, and for a refresh.
 	evictionShowsWithin = 15 * time.Second
+	// allowance is how much longer than usual a batch or a held commit may take. It is tuned.
+	allowance = 1.5
+	// longestHold allows for a sink that writes a file each day.
+	longestHold = 25 * time.Hour
 	// largestAborted is more records than an aborted transaction usually holds.
 	largestAborted = 1000
 )
@@ -47,38 +57,109 @@ func partitionStalled(g *Group) Answer {
 	if f := g.stuckRecord(); f != nil {
 		return found(f)
 	}
-	if g.Type == cluster.Share {
+	if g.Type == cluster.Share || g.Pace.Client.Profile().IdleMember {
 		return fine
 	}
-	stalled := slices.DeleteFunc(slices.Clone(g.Roster.Waits), func(w view.Wait) bool { return !g.isStall(&w) })
+	overdue := slices.DeleteFunc(slices.Clone(g.Roster.Waits), func(w view.Wait) bool { return !g.isStall(&w) })
+	stalled := slices.DeleteFunc(slices.Clone(overdue), func(w view.Wait) bool { return g.since(w.Since) < g.longestBatch(&w) })
 	if len(stalled) == 0 {
 		stalled = g.stallFromEarlierRun()
 	}
 	switch {
+	case len(stalled) == 0 && len(overdue) > 0:
+		return unknown("Whether partitions have stalled in %s. At its usual pace, it may still be at work on one batch.")
 	case len(stalled) == 0:
 		return fine
 	case g.Rebalancing():
 		return unknown("Whether partitions have stalled in %s, in the middle of a rebalance.")
 	}
 
-	w := slices.MinFunc(stalled, func(a, b view.Wait) int { return a.Since.Compare(b.Since) })
+	w := slices.MinFunc(stalled, func(a, b view.Wait) int {
+		return cmp.Or(g.downstream(a.TopicPartition)-g.downstream(b.TopicPartition), a.Since.Compare(b.Since))
+	})
 	f := &finding.Finding{
 		Since:   w.Since,
 		Summary: fmt.Sprintf("%s has stopped on %s: its commit has not moved for %s.", g.name(), Where(w.TopicPartition), words.Duration(g.since(w.Since))),
 		Facts:   finding.Facts{Partitions: len(stalled)},
 	}
 	owner := blame(f, w.Owner)
-	f.Evidence = []string{
-		g.pointAt(f, w.TopicPartition),
-		"Its owner, " + owner + ", is still in the group, so it has paused the partition, is retrying a record, or is blocked.",
-	}
+	f.Evidence = []string{g.pointAt(f, w.TopicPartition), "Its owner, " + owner + ", is still in the group."}
 	if others := len(stalled) - 1; others > 0 {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s %s stopped too.", words.Count(others, "other partition"), words.Verb(others, "has", "have")))
-	} else if g.Lag.Out.Value > 0 {
-		f.Evidence = append(f.Evidence, "Other partitions advance, so one record may be failing again and again.")
 	}
+	f.Explain(g.causesOfStall(&w)...)
 	f.Steps = []finding.Step{{Text: fmt.Sprintf("Read the log of %s around offset %s.", owner, words.Number(*f.Facts.Offset))}}
+	if doubt := g.mayHoldCommits(&w); doubt != "" {
+		return g.untilHabitShows(f, doubt)
+	}
 	return found(f)
+}
+
+// mayHoldCommits says why a wait may be no more than the group's habit, if it may.
+func (g *Group) mayHoldCommits(w *view.Wait) string {
+	profile, patience := g.Pace.Client.Profile(), lag.UnknownHold
+	if profile.HoldsCommits || profile.Delays {
+		patience = longestHold
+	}
+	switch {
+	case g.Settings.CommitsEvery > 0, g.since(w.Since) > patience, g.open != nil && g.open.Severity != finding.Notice:
+		return ""
+	case profile.Delays:
+		return "Records wait on purpose in a retry topic, and these may not be due yet."
+	case !g.CommitsEvery().Known:
+		return "It has not been seen to commit twice, so it may simply commit rarely."
+	case profile.HoldsCommits && w.Usual > stalledAfter && g.Lag.Partition(w.TopicPartition).Records < w.Step:
+		return fmt.Sprintf("Its last commit there was of %s, so it may be waiting for as many.", words.Count(w.Step, "record"))
+	}
+	return ""
+}
+
+// longestBatch returns how long a member may be at work on one batch, with no limit to stop it.
+func (g *Group) longestBatch(w *view.Wait) time.Duration {
+	p := &g.Pace
+	if p.Handler == client.Blocking && p.Limit.Value > 0 || p.Style.Kind == view.OnTimer {
+		return 0
+	}
+	records := w.InHand
+	if p.Batch.Records > 0 {
+		records = min(records, int64(p.Batch.Records))
+	}
+	return series.Seconds(min(p.Record.High.Seconds()*float64(records)*allowance, lag.UnknownHold.Seconds()))
+}
+
+func (g *Group) causesOfStall(w *view.Wait) []finding.Explanation {
+	stuck := finding.Explanation{
+		Cause: finding.StuckRecord,
+		Text:  "One record fails and is tried for ever, or its handler is blocked. ",
+		Test:  "Look in its log for that offset, or take a thread dump.",
+	}
+	paused := finding.Explanation{
+		Cause: finding.Paused,
+		Text:  "The application has paused the partition, as a circuit breaker or an operator may. ",
+		Test:  "Ask its framework or its health check whether the consumer is paused.",
+	}
+	var causes []finding.Explanation
+	switch profile := g.Pace.Client.Profile(); {
+	case profile.Concurrent:
+		stuck.Text += "Its framework works on past such a record, but cannot commit past it."
+		causes = append(causes, stuck, paused)
+	case g.Roster.Progressed.After(w.Since.Add(stalledAfter / 2)):
+		stuck.Text += "Other partitions advance."
+		causes = append(causes, stuck, paused)
+	case g.Pace.Limit.Value == 0:
+		causes = append(causes, stuck, paused)
+	default:
+		paused.Text += "It still polls, and none of its partitions advance."
+		causes = append(causes, paused, stuck)
+	}
+	if g.Pace.Style.Kind == view.InTransaction {
+		causes = append(causes, finding.Explanation{
+			Cause: finding.TransactionTimeout,
+			Text:  "Its batch outlasts `transaction.timeout.ms`, so it is aborted and tried again.",
+			Test:  "Look in its log for `ProducerFencedException` or `InvalidProducerEpochException`.",
+		})
+	}
+	return causes
 }
 
 // stallFromEarlierRun returns the stall of a finding that was open when Foghorn
@@ -98,11 +179,19 @@ func (g *Group) stallFromEarlierRun() []view.Wait {
 func (g *Group) isStall(w *view.Wait) bool {
 	// Until it would have been evicted, a member may simply be in a long batch.
 	limit := cmp.Or(g.Pace.Limit.Value, client.DefaultPollLimit)
-	if g.Pace.Client.Profile().Concurrent {
+	profile, usual := g.Pace.Client.Profile(), w.Usual
+	switch {
+	case profile.NamesStuck:
 		limit = runningAfter
+	case g.Pace.Handler == client.Detached: // its limit says nothing of its handler
+		limit = max(limit, client.DefaultPollLimit)
 	}
+	if profile.HoldsCommits || profile.Delays {
+		usual = w.Longest
+	}
+	usual = cmp.Or(g.Settings.CommitsEvery, usual)
 	evictedAfter := g.Pace.Style.Period + limit + limit/10 + w.Owner.SessionTimeout + evictionShowsWithin
-	patience := max(stalledAfter, evictedAfter, 3*g.Pace.CommitGap)
+	patience := max(stalledAfter, evictedAfter, 3*g.Pace.CommitGap, series.Seconds(usual.Seconds()*allowance))
 	p := g.Lag.Partition(w.TopicPartition)
 	if g.since(w.Since) < patience || p == nil || !p.Backlogged() || p.Blocked {
 		return false
@@ -110,54 +199,4 @@ func (g *Group) isStall(w *view.Wait) bool {
 	// The tail of an idle log may be an aborted transaction, which nobody commits past.
 	t := g.Lag.Topic(w.Topic)
 	return !t.Transactional || !t.In.Known || t.In.Value > 0 || p.Records >= largestAborted
-}
-
-// stuckRecord names the record that Foghorn's library reports in its commits, if there is one.
-func (g *Group) stuckRecord() *finding.Finding {
-	var worst *view.PartitionLag
-	var at cluster.TopicPartition
-	var partitions int
-	for _, t := range g.Lag.Topics {
-		for i := range t.Partitions {
-			p := &t.Partitions[i]
-			if p.Stuck == nil || p.Owner < 0 {
-				continue
-			}
-			if age := g.since(p.Stuck.Since); age < stalledAfter || p.Stuck.Attempts == 0 && age < runningAfter {
-				continue
-			}
-			partitions++
-			if worst == nil || p.Stuck.Since.Before(worst.Stuck.Since) {
-				worst, at = p, cluster.TopicPartition{Topic: t.Name, Partition: p.Number}
-			}
-		}
-	}
-	if worst == nil {
-		return nil
-	}
-	stuck, age := worst.Stuck, words.Duration(g.since(worst.Stuck.Since))
-	trouble := "its handler has been running for " + age
-	if stuck.Attempts > 0 {
-		trouble = fmt.Sprintf("it has failed %s in %s", words.Times(stuck.Attempts), age)
-	}
-	f := &finding.Finding{
-		Since:       stuck.Since,
-		Summary:     fmt.Sprintf("%s is stuck on the record at offset %s of %s: %s.", g.name(), words.Number(stuck.Offset), Where(at), trouble),
-		Consequence: "Later records with its key wait for it. Other keys go on, until the consumer's buffer is full.",
-		Facts: finding.Facts{
-			Topic:      at.Topic,
-			Partition:  &at.Partition,
-			Offset:     &stuck.Offset,
-			Records:    worst.Records,
-			Partitions: partitions,
-			Client:     string(client.Foghorn),
-		},
-	}
-	owner := blame(f, g.Members[worst.Owner])
-	f.Evidence = []string{fmt.Sprintf("Its owner, %s, says so in its commits. It has finished %s beyond the commit.", owner, words.Count(worst.Finished, "record"))}
-	f.Steps = []finding.Step{
-		{Text: "Read the log of " + owner + " for that offset, and mend the cause."},
-		{Text: "To set such records aside, give the consumer a dead-letter topic and a handler timeout."},
-	}
-	return f
 }

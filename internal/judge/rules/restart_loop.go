@@ -25,9 +25,10 @@ var RestartLoop = &Rule{
 	Claim: calm,
 	Manual: Manual{
 		Section: PollLimit,
-		Text: "A stuck partition's owner was replaced three times or more, at times that do not fit the limit. " +
+		Text: "A stuck partition's owner was replaced three times or more, at times that fit none of its limits. " +
 			"Where the group has never committed, only records that came while it held the partition count: with `auto.offset.reset=latest`, nobody is to read the older ones.",
 		Evidence: "how long each member lasted, and the stuck offset.",
+		Causes:   "`crash`. Others follow where the process may have lived on.",
 		Remedy:   "find why the process ends: a crash on that record, memory, or a liveness probe.",
 		Clears:   "on progress, or seven minutes after the last restart.",
 	},
@@ -48,7 +49,7 @@ func restartLoop(g *Group) Answer {
 		// A rolling deploy passes a partition among the old members. In a restart
 		// loop, those that leave are themselves the replacements.
 		replacements := slices.DeleteFunc(slices.Clone(run), func(d *view.Departure) bool { return d.Joined.Before(run[0].At) })
-		if len(run) < LeastRestarts || len(replacements) < LeastRestarts-1 || c.mostlyEvictions() {
+		if len(run) < LeastRestarts || len(replacements) < LeastRestarts-1 || c.mostlyEvictions() || c.removals(view.AtSession, view.AtRebalance, view.AtTransaction) != nil {
 			continue
 		}
 		period := c.last().At.Sub(run[0].At) / time.Duration(len(run)-1)
@@ -88,10 +89,8 @@ func (g *Group) describeRestarts(tp cluster.TopicPartition, run []*view.Departur
 	}
 	f.Evidence = []string{timing + ".", g.pointAt(f, tp)}
 
-	if advice := g.Pace.Client.Profile().StarvedHeartbeats; advice != "" {
-		f.Steps = append(f.Steps, finding.Step{Text: "If the process lives on, its session has timed out. " + advice})
-	}
-	if limit.Source == view.LimitDefault {
+	g.explainRestarts(f, run)
+	if limit.Source == view.LimitDefault && !slices.ContainsFunc(run, overlapped) {
 		f.Confidence = finding.Likely
 		f.Steps = append(f.Steps, finding.Step{
 			Text:  "That limit is only the default, since the real one is not visible. If it is about " + words.Duration(lasted) + ", this is an eviction loop. State the real limit in `foghorn.yaml`:",
@@ -99,4 +98,28 @@ func (g *Group) describeRestarts(tp cluster.TopicPartition, run []*view.Departur
 		})
 	}
 	return f
+}
+
+func overlapped(d *view.Departure) bool { return d.Overlapped }
+
+// explainRestarts adds the causes. A member that is replaced before it has gone had surely died.
+func (g *Group) explainRestarts(f *finding.Finding, run []*view.Departure) {
+	f.Explain(finding.Explanation{
+		Cause: finding.Crash,
+		Text:  "The process ends, or is ended, before it can commit.",
+		Test:  "See whether its process id or its count of restarts changes.",
+	})
+	if slices.ContainsFunc(run, overlapped) {
+		return
+	}
+	backAtOnce := func(d *view.Departure) bool { return d.SamePlace && d.Away < time.Second }
+	switch advice := g.Pace.Client.Profile().StarvedHeartbeats; {
+	case advice != "":
+		f.Confidence = finding.Likely
+		f.Explain(finding.Explanation{Cause: finding.SessionTimeout, Text: "The process lives on, and its handler holds up its heartbeats."})
+		f.Steps = append(f.Steps, finding.Step{Text: "If the process lives on, its session has timed out. " + advice})
+	case slices.ContainsFunc(run, backAtOnce):
+		f.Confidence = finding.Likely
+		f.Explain(finding.Explanation{Cause: finding.StuckRecord, Text: "The process lives on, and makes a new consumer each time that record fails: it is back at once."})
+	}
 }

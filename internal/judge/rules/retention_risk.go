@@ -36,7 +36,8 @@ func retentionRisk(g *Group) Answer {
 	case !e.Gaining.Known && g.open == nil:
 		return unknown("Whether retention will delete unread records in %s, with a backlog near its edge. That shows after some minutes of watching.")
 	}
-	f := &finding.Finding{Confidence: finding.Likely, Steps: append([]finding.Step{g.moreRetention()}, g.moreThroughput()...)}
+	f := &finding.Finding{Confidence: finding.Likely, Steps: []finding.Step{g.moreRetention()}}
+	g.explainLag(f)
 	f.Summary = fmt.Sprintf("%s is about to lose records: %s.", g.name(), g.expiry(f))
 	f.Evidence = append([]string{fmt.Sprintf("It is behind by %s. That is %s of what the topic keeps, and it is not gaining.", g.backlog(f), words.Percent(e.Used))}, g.rates()...)
 	f.Facts.Topic, f.Facts.Partition = e.Topic, new(e.Partition)

@@ -67,6 +67,7 @@ type Manual struct {
 	Section  Section
 	Text     string // when it is found
 	Evidence string
+	Causes   string
 	Remedy   string
 	Clears   string
 }
@@ -77,6 +78,7 @@ type Section string
 // The sections.
 const (
 	PollLimit   Section = "The poll limit"
+	OtherLimits Section = "Other limits"
 	Lag         Section = "Lag"
 	Rebalances  Section = "Rebalances"
 	ShareGroups Section = "Share groups"

@@ -23,13 +23,16 @@ type Traits struct {
 	Assignor     string `json:"assignor,omitzero"`
 	UserData     Field  `json:"user_data,omitzero"`
 	UserDataSize int    `json:"user_data_size,omitzero"`
+	Blank        bool   `json:"blank,omitzero"` // its user data is all zeros
+	Short        bool   `json:"short,omitzero"` // it lacks fields that its version has
 	Rack         Field  `json:"rack,omitzero"`
 	Marked       bool   `json:"marked,omitzero"` // its user data says that it is Foghorn's library
 }
 
 // Signs are all that a broker shows of a member's client. Zero values are unknown.
 type Signs struct {
-	ID string // the client id
+	ID     string   // the client id
+	Topics []string // its subscription
 	Traits
 	RebalanceTimeout time.Duration
 	SessionTimeout   time.Duration
@@ -48,6 +51,33 @@ func Recognise(s Signs) Kind {
 	}
 	for i := range profiles {
 		if p := &profiles[i]; p.Habits != nil && p.Habits(s) {
+			return frameworkOf(p.Kind, s.Topics)
+		}
+	}
+	return Unknown
+}
+
+// frameworkOf returns the framework whose topics a Java client reads, or else the client.
+func frameworkOf(k Kind, topics []string) Kind {
+	if k != Java || len(topics) == 0 {
+		return k
+	}
+	for i := range jvmClients {
+		p := &jvmClients[i]
+		if p.Topics != nil && !slices.ContainsFunc(topics, func(topic string) bool { return !p.Topics.MatchString(topic) }) {
+			return p.Kind
+		}
+	}
+	return k
+}
+
+// Signer returns the client that wrote a commit's metadata, if that shows.
+func Signer(metadata string) Kind {
+	if metadata == "" {
+		return Unknown
+	}
+	for i := range profiles {
+		if p := &profiles[i]; p.Metadata != nil && p.Metadata(metadata) {
 			return p.Kind
 		}
 	}
@@ -76,7 +106,11 @@ func Vocabulary() []string {
 		for _, pattern := range p.IDs {
 			names = append(names, strings.Trim(pattern, "*"))
 		}
-		names = append(names, p.Assignors...)
+		names = slices.Concat(names, p.Assignors, p.OwnTopics)
+		if p.Topics != nil {
+			prefix, _ := p.Topics.LiteralPrefix()
+			names = append(names, prefix)
+		}
 	}
 	return names
 }

@@ -81,6 +81,7 @@ type Member struct {
 func (m *Member) Client() client.Kind {
 	return client.Recognise(client.Signs{
 		ID:               m.ClientID,
+		Topics:           m.Topics,
 		Traits:           m.Traits,
 		RebalanceTimeout: m.RebalanceTimeout,
 		SessionTimeout:   m.SessionTimeout,
@@ -90,18 +91,18 @@ func (m *Member) Client() client.Kind {
 // An Offset is a group's committed position on one partition.
 type Offset struct {
 	TopicPartition
-	At       int64  `json:"at,omitzero"`
-	Metadata string `json:"metadata,omitzero"`  // only if Foghorn's library wrote it
-	ShareLag int64  `json:"share_lag,omitzero"` // share groups only: the broker's own count, or Unknown
+	At       int64       `json:"at,omitzero"`
+	Metadata string      `json:"metadata,omitzero"`  // only if Foghorn's library wrote it
+	Signer   client.Kind `json:"signer,omitzero"`    // the client that its metadata gives away
+	ShareLag int64       `json:"share_lag,omitzero"` // share groups only: the broker's own count, or Unknown
 }
 
-// GroupSettings is what the user has stated about a group. Zero values are unstated.
-type GroupSettings struct {
-	Client         client.Kind   `json:"client,omitzero"`
-	MaxPollRecords int           `json:"max_poll_records,omitzero"`
-	PollLimit      time.Duration `json:"poll_limit,omitzero"`
-	MaxLag         time.Duration `json:"max_lag,omitzero"`
-	MaxLagRecords  int64         `json:"max_lag_records,omitzero"`
+// SetMetadata keeps what may be kept of a commit's metadata, which can hold anything.
+func (o *Offset) SetMetadata(metadata string) {
+	o.Signer = client.Signer(metadata)
+	if o.Signer == client.Foghorn {
+		o.Metadata = metadata
+	}
 }
 
 // LogPartition returns the partition of OffsetsTopic that holds a group's records.

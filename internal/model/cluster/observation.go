@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/measure"
@@ -11,6 +12,7 @@ import (
 // so a file of them can stand in for the cluster.
 type Observation struct {
 	Snapshot *Snapshot        `json:"snapshot,omitempty"`
+	Look     *Look            `json:"look,omitempty"`
 	Dates    *Dates           `json:"dates,omitempty"`
 	Metrics  *measure.Metrics `json:"metrics,omitempty"`
 
@@ -24,9 +26,49 @@ type Observation struct {
 	// Share is the next change to the state of a share group's records.
 	Share *ShareState `json:"share,omitempty"`
 
+	// Stated stands in for the setup's rules, whose patterns an anonymised name would not match.
+	Stated *Stated `json:"stated,omitempty"`
+
 	// A refresh ends with one of these two.
 	Coverage *Coverage `json:"coverage,omitempty"`
 	Outage   *Outage   `json:"outage,omitempty"`
+}
+
+// Groups returns the names of the groups that it tells of, some perhaps more than once.
+func (o *Observation) Groups() (names []string) {
+	switch {
+	case o.Event != nil, o.Older != nil:
+		return []string{cmp.Or(o.Event, o.Older).Group}
+	case o.Share != nil:
+		return []string{o.Share.Group}
+	case o.Snapshot != nil:
+		for i := range o.Snapshot.Groups {
+			names = append(names, o.Snapshot.Groups[i].Name)
+		}
+	case o.Metrics != nil:
+		for _, v := range o.Metrics.Lag.Values {
+			names = append(names, v.Group)
+		}
+	}
+	return names
+}
+
+// A Look is a sample of a few logs, between two snapshots.
+type Look struct {
+	Ends []End `json:"ends,omitempty"`
+}
+
+// An End is a log's end offset at one time.
+type End struct {
+	TopicPartition
+	Offset int64     `json:"offset"`
+	ReadAt time.Time `json:"read_at"`
+}
+
+// Stated is what rules state about one group.
+type Stated struct {
+	Group string `json:"group"`
+	GroupSettings
 }
 
 // Dates are one round of questions about when records were written.
@@ -49,4 +91,5 @@ type Setup struct {
 	Brokers        bool                     `json:"brokers,omitzero"`
 	TopicsFiltered bool                     `json:"topics_filtered,omitzero"`
 	Groups         map[string]GroupSettings `json:"groups,omitempty"`
+	GroupRules     []GroupRule              `json:"group_rules,omitempty"`
 }

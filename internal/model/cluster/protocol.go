@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -38,8 +39,10 @@ func (c ClassicMember) Decode(protocol, assignor string) Member {
 		return m
 	}
 	var subscription kmsg.ConsumerMemberMetadata
-	if subscription.ReadFrom(c.Subscription) == nil {
-		m.Topics = subscription.Topics
+	// kafka-go says version 1, and ends where version 0 does.
+	if err := subscription.ReadFrom(c.Subscription); err == nil || subscription.Version == 1 && endsAtUserData(subscription, c.Subscription) {
+		m.Topics, m.Traits.Short = subscription.Topics, err != nil
+		m.Traits.Blank = len(subscription.UserData) > 0 && len(bytes.Trim(subscription.UserData, "\x00")) == 0
 		m.Traits.UserDataSize, m.Traits.Marked = len(subscription.UserData), progress.Marked(subscription.UserData)
 		m.Traits.UserData = field(subscription.UserData == nil, len(subscription.UserData))
 		if subscription.Version >= 3 {
@@ -54,6 +57,11 @@ func (c ClassicMember) Decode(protocol, assignor string) Member {
 		slices.SortFunc(m.Assigned, TopicPartition.Compare)
 	}
 	return m
+}
+
+func endsAtUserData(subscription kmsg.ConsumerMemberMetadata, encoded []byte) bool {
+	subscription.Version = 0
+	return len(subscription.AppendTo(nil)) == len(encoded)
 }
 
 // AppendPartitions appends the numbered partitions of one topic.

@@ -10,113 +10,6 @@ import (
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
-// A Fit says how a batch's time stands to the poll limit.
-type Fit uint8
-
-// The fits, from best to worst.
-const (
-	FitUnknown Fit = iota
-	Fits
-	BarelyFits
-	Overruns
-)
-
-// FitOf judges the share of the limit that a batch takes. A share of 0 is unknown.
-func FitOf(share float64) Fit {
-	const near = 0.75 // a handler that slows by a third is common
-	switch {
-	case share >= 1:
-		return Overruns
-	case share >= near:
-		return BarelyFits
-	case share > 0:
-		return Fits
-	}
-	return FitUnknown
-}
-
-// A Budget is a consumer's poll limit and what spends it. Zero values are unknown.
-type Budget struct {
-	Client       client.Kind
-	Limit        time.Duration
-	Record       time.Duration // the mean time for one record
-	Batch        int           // the most records in one poll
-	BatchAssumed bool          // Batch is only a default
-	Took         time.Duration // how long one batch was seen to take
-	TookRecords  int           // the most records that it can have held, if fewer than Batch
-	Pair         time.Duration // how long two took, where the client counted them as one
-	Static       bool
-	Session      time.Duration
-	Spelling     *client.Spelling // nil for the client's own
-}
-
-// PerRecord returns the time for one record that advice should allow for. A
-// batch that was seen outranks the usual pace, if it was slower.
-func (b Budget) PerRecord() time.Duration {
-	records := b.Batch
-	if b.TookRecords > 0 && (records == 0 || b.TookRecords < records) {
-		records = b.TookRecords
-	}
-	if records == 0 {
-		return b.Record
-	}
-	return max(b.Record, b.Took/time.Duration(records))
-}
-
-// FullBatch returns how long the largest batch takes, or 0.
-func (b Budget) FullBatch() time.Duration {
-	if full := b.TookRecords == 0 || b.TookRecords >= b.Batch; b.Took > 0 && (full || b.OneRecordOverruns()) {
-		return b.Took
-	}
-	return max(b.Took, b.PerRecord()*time.Duration(b.Batch))
-}
-
-// Share returns how much of the limit the largest batch takes, or 0.
-func (b Budget) Share() float64 {
-	if b.Limit == 0 {
-		return 0
-	}
-	return float64(b.FullBatch()) / float64(b.Limit)
-}
-
-// OneRecordOverruns reports whether no batch could be small enough.
-func (b Budget) OneRecordOverruns() bool {
-	return b.Batch == 1 || b.Limit > 0 && b.PerRecord() > b.Limit
-}
-
-// LargestBatch returns the most records that fit in the limit, or 0.
-func (b Budget) LargestBatch() int {
-	if b.PerRecord() == 0 {
-		return 0
-	}
-	return int(min(b.Limit/b.PerRecord(), math.MaxInt32))
-}
-
-// SafeBatch returns a batch size that leaves half of the limit spare, or 0 if
-// there is none or it is unknown.
-func (b Budget) SafeBatch() int {
-	if b.PerRecord() == 0 || b.OneRecordOverruns() {
-		return 0
-	}
-	return int(twoDigits(float64(b.LargestBatch()/2), math.Floor))
-}
-
-// SafeLimit returns a limit of which a full batch takes half, or 0.
-func (b Budget) SafeLimit() time.Duration {
-	const longest = math.MaxInt32 // milliseconds, in every client
-	millis := twoDigits(2*float64(max(b.FullBatch(), b.Pair).Milliseconds()), math.Ceil)
-	return time.Duration(min(millis, longest)) * time.Millisecond
-}
-
-// twoDigits rounds to two significant digits, in the safe direction.
-func twoDigits(v float64, round func(float64) float64) float64 {
-	unit := 1.0
-	for v >= 100*unit {
-		unit *= 10
-	}
-	return round(v/unit) * unit
-}
-
 // Advise adds the budget's figures to a finding, and each remedy with its price.
 func (b Budget) Advise(f *Finding) {
 	facts := &f.Facts
@@ -128,39 +21,118 @@ func (b Budget) Advise(f *Finding) {
 	facts.MaxPollRecords, facts.LargestBatch = b.Batch, b.LargestBatch()
 	facts.SafeMaxPollRecords, facts.SafeMaxPollIntervalMs = b.SafeBatch(), b.SafeLimit().Milliseconds()
 
+	if !b.scales() {
+		facts.LargestBatch = 0
+	}
+
 	s := *cmp.Or(b.Spelling, new(b.Client.Profile().Spelling))
-	f.Steps = append(f.Steps, b.smallerBatch(s), b.longerLimit(s), Step{
-		Text: "Or run the handler apart from the poll loop, and pause the partitions while it works. That cures it for good, at the price of a code change.",
-	})
+	switch {
+	case len(b.Causes) == 0, len(b.Causes) == 1 && b.SafeBatch() > 0:
+		f.Steps = append(f.Steps, b.smallerBatch(s), b.longerLimit(s))
+	case b.SafeBatch() > 0:
+		f.Steps = append(f.Steps, b.bothSettings(s), Step{
+			Text: "If the batch time then falls with the size, that was the cause, and the limit can go back. If it does not, the size can.",
+		})
+	default:
+		f.Steps = append(f.Steps, b.limitFirst(s), b.thenByCause(s))
+	}
+	f.Steps = append(f.Steps, Detach(b.Client))
 	if b.Static {
 		f.Steps = append(f.Steps, Step{Text: b.staticNote()})
 	}
 }
 
+// remedies is the page that has the code.
+const remedies = "https://github.com/foghorn/foghorn/blob/main/docs/remedies.md"
+
+// Detach is the remedy that works under every limit.
+func Detach(k client.Kind) Step {
+	step := Step{
+		Text: "Or run the handler apart from the poll loop, and pause the partitions while it works. That cures it for good, at the price of a code change.",
+		Link: remedies,
+	}
+	if heading := k.Profile().Remedy; heading != "" {
+		step.Link += "#" + heading
+	}
+	return step
+}
+
+const (
+	batchPrice = "The price is more polls and commits."
+	limitPrice = "The price is slower rebalances, and a hang that stays hidden longer."
+)
+
+// enoughLimit returns a limit that ends the evictions, and what it is based on.
+func (b Budget) enoughLimit() (limit time.Duration, basis string) {
+	if safe := b.SafeLimit(); safe > b.Limit {
+		return safe, "twice the batch time"
+	}
+	return Twice(2 * b.Limit), "a first guess, since the batch time has not shown yet"
+}
+
+// bothSettings is for an overrun that the batch size most likely explains, but not surely.
+func (b Budget) bothSettings(s client.Spelling) Step {
+	limit, basis := b.enoughLimit()
+	return Step{
+		Text: fmt.Sprintf("Lower the batch to %s, and raise the limit to %s, %s. The longer limit ends it whichever is the cause.%s",
+			words.Count(b.SafeBatch(), "record"), words.Exact(limit), basis, b.scaling()),
+		Paste: s.Batch.Records(b.SafeBatch()) + "\n" + s.Limit.Time(limit),
+	}
+}
+
+func (b Budget) limitFirst(s client.Spelling) Step {
+	limit, basis := b.enoughLimit()
+	text := fmt.Sprintf("Raise the limit to %s, %s.", words.Exact(limit), basis)
+	if len(b.Causes) > 1 {
+		text += " That ends it whichever is the cause."
+	}
+	return Step{Text: text + " " + limitPrice, Paste: s.Limit.Time(limit)}
+}
+
+func (b Budget) thenByCause(s client.Spelling) Step {
+	switch b.Causes[0] {
+	case SlowRecord:
+		return Step{Text: "Then make that record faster, keep its retries and back-off within the limit, or set it aside. A smaller batch cannot help with one slow record."}
+	case BatchCost:
+		return Step{Text: "Then find the call that each batch makes, such as a bulk insert or a flush, and why it is slow. A smaller batch cannot help with that, and lowers the throughput."}
+	}
+	if b.Client.Profile().Limit == client.BreaksOff {
+		return Step{Text: fmt.Sprintf("Then lower %s. %s breaks off to poll only between runs of records, and in calm traffic those runs grow long.", words.Code(s.Batch.Name), b.Client.Title())}
+	}
+	return b.smallerBatch(s)
+}
+
+// scaling says what a safe batch rests on, if that is not the pace.
+func (b Budget) scaling() string {
+	switch {
+	case b.Record > 0:
+		return ""
+	case b.BatchAssumed:
+		return fmt.Sprintf(" The size is scaled from the batch time, as if the batch is %s today; if not, cut it to %s of what it is.", words.Number(b.Batch), words.Percent(b.shareToKeep()))
+	}
+	return " The size is scaled from the batch time."
+}
+
 func (b Budget) smallerBatch(s client.Spelling) Step {
-	const price = "The price is more polls and commits."
-	name := words.Code(s.BatchName)
+	name := words.Code(s.Batch.Name)
 	switch safe := b.SafeBatch(); {
-	case b.Client.Profile().Limit == client.OneRecord && b.Batch <= 1:
+	case b.Client.Profile().BatchOnRequest && b.Batch == 1 && b.BatchAssumed:
+		return Step{Text: "If it takes one record at a time, that record alone takes this long: make it faster, or set it aside. If it asks for several, as with `consume(500)`, ask for fewer."}
+	case b.Client.Profile().Limit == client.OneRecord && b.Batch == 1:
 		return Step{Text: "A smaller batch cannot help: " + b.Client.Title() + " polls for each record, so one record alone takes this long. Make that record faster, or set it aside."}
 	case b.OneRecordOverruns():
 		return Step{Text: "A smaller batch cannot help: one record alone takes this long. Make that record faster, or set it aside."}
 	case safe > 0:
-		text := fmt.Sprintf("Lower the batch to %s, which takes half of the limit. %s", words.Count(safe, "record"), price)
-		if b.Record == 0 && b.BatchAssumed {
-			text += fmt.Sprintf(" This is scaled from the batch time, as if the batch is %s today; if not, cut it to %s of what it is.", words.Number(b.Batch), words.Percent(b.shareToKeep()))
-		} else if b.Record == 0 {
-			text += " This is scaled from the batch time."
-		}
-		return Step{Text: text, Paste: s.Batch(safe)}
+		text := fmt.Sprintf("Lower the batch to %s, which takes half of the limit. %s", words.Count(safe, "record"), batchPrice)
+		return Step{Text: text + b.scaling(), Paste: s.Batch.Records(safe)}
 	case b.PerRecord() > 0:
-		return Step{Text: "Lower the batch to one record. Even that takes more than half of the limit, so raise the limit too.", Paste: s.Batch(1)}
+		return Step{Text: "Lower the batch to one record. Even that takes more than half of the limit, so raise the limit too.", Paste: s.Batch.Records(1)}
 	case b.Pair > 0:
-		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that two batches take half of the limit. %s", name, words.Percent(b.shareToKeep()), price)}
+		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that two batches take half of the limit. %s", name, words.Percent(b.shareToKeep()), batchPrice)}
 	case b.Took > 0:
-		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that a batch takes half of the limit. This is scaled from the batch time. %s", name, words.Percent(b.shareToKeep()), price)}
+		return Step{Text: fmt.Sprintf("Cut %s to %s of what it is, so that a batch takes half of the limit. This is scaled from the batch time. %s", name, words.Percent(b.shareToKeep()), batchPrice)}
 	}
-	return Step{Text: fmt.Sprintf("Lower %s. The batch time has not shown yet, so start with a quarter of what it is. %s", name, price)}
+	return Step{Text: fmt.Sprintf("Lower %s. The batch time has not shown yet, so start with a quarter of what it is. %s", name, batchPrice)}
 }
 
 func (b Budget) shareToKeep() float64 {
@@ -168,10 +140,9 @@ func (b Budget) shareToKeep() float64 {
 }
 
 func (b Budget) longerLimit(s client.Spelling) Step {
-	const price = "The price is slower rebalances, and a hang that stays hidden longer."
 	safe := b.SafeLimit()
 	if safe <= b.Limit {
-		return Step{Text: fmt.Sprintf("Or raise %s to twice the slowest batch. %s", words.Code(s.LimitName), price)}
+		return Step{Text: fmt.Sprintf("Or raise %s to twice the slowest batch. %s", words.Code(s.Limit.Name), limitPrice)}
 	}
 	batch := "a full batch"
 	if b.Pair > 0 {
@@ -179,7 +150,7 @@ func (b Budget) longerLimit(s client.Spelling) Step {
 	} else if b.BatchAssumed && b.Batch > 1 && b.FullBatch() != b.Took {
 		batch += ", if that is " + words.Count(b.Batch, "record")
 	}
-	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Exact(safe), batch, price), Paste: s.Limit(safe)}
+	return Step{Text: fmt.Sprintf("Or raise the limit to %s, twice %s. %s", words.Exact(safe), batch, limitPrice), Paste: s.Limit.Time(safe)}
 }
 
 func (b Budget) staticNote() string {

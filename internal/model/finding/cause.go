@@ -1,5 +1,11 @@
 package finding
 
+import (
+	"strings"
+
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
 // A Cause names one explanation of a finding. The names are stable.
 type Cause string
 
@@ -38,6 +44,19 @@ type Explanation struct {
 // Explain adds causes, each less likely than the last.
 func (f *Finding) Explain(explanations ...Explanation) {
 	for _, e := range explanations {
+		e.Text = strings.TrimSpace(e.Text)
 		f.Causes, f.Explanations = append(f.Causes, e.Cause), append(f.Explanations, e)
 	}
 }
+
+// String gives it as one line.
+func (e Explanation) String() string {
+	line := words.Code(string(e.Cause)) + ": " + e.Text
+	if e.Test != "" {
+		line += " To tell: " + e.Test
+	}
+	return line
+}
+
+// CausesTitle heads a list of so many causes.
+func CausesTitle(n int) string { return words.Verb(n, "Cause", "Causes, likeliest first") }

@@ -69,6 +69,7 @@ type Finding struct {
 type Step struct {
 	Text  string `json:"text"`
 	Paste string `json:"paste,omitempty"` // lines to copy as they are
+	Link  string `json:"link,omitempty"`  // a page that shows how
 }
 
 // Facts are a finding's figures, for programs. What is not known is left out.
@@ -86,6 +87,9 @@ type Facts struct {
 	LongestPauseMs        int64    `json:"longest_pause_ms,omitempty"`
 	SafeMaxPollRecords    int      `json:"safe_max_poll_records,omitempty"`
 	SafeMaxPollIntervalMs int64    `json:"safe_max_poll_interval_ms,omitempty"`
+	SafeTimeoutMs         int64    `json:"safe_timeout_ms,omitempty"` // for the other limit that was overrun
+	MembersNeeded         int      `json:"members_needed,omitempty"`
+	MembersToCatchUp      int      `json:"members_to_catch_up,omitempty"`
 	Client                string   `json:"client,omitempty"`
 	Members               []string `json:"members,omitempty"`
 	Hosts                 []string `json:"hosts,omitempty"`

@@ -13,7 +13,7 @@ import (
 // PollBound reports whether the time that a batch takes counts against a limit.
 func (g *Group) PollBound() bool {
 	p := &g.Pace
-	return p.Limit.Value > 0 && p.Client.Profile().Limit != client.BreaksOff && !p.Detached
+	return p.Limit.Value > 0 && p.Client.Profile().Limit != client.BreaksOff && p.Handler != client.Detached
 }
 
 // Budget returns the group's poll limit, and what spends it at its usual pace.
@@ -47,11 +47,11 @@ func (g *Group) SeenBudget() finding.Budget {
 	return b
 }
 
-// UsualBatchTime returns how long the latest of these evicted members took over their batch, or 0.
-func UsualBatchTime(evictions []*Departure) time.Duration {
+// UsualBatchTime returns how long the latest of these members took over their batch, or 0.
+func UsualBatchTime(departures []*Departure) time.Duration {
 	const latest = 8 // enough for a median, and few enough to follow a change
 	var took []time.Duration
-	for _, d := range evictions[max(len(evictions)-latest, 0):] {
+	for _, d := range departures[max(len(departures)-latest, 0):] {
 		if d.Took > 0 {
 			took = append(took, d.Took)
 		}
@@ -59,8 +59,13 @@ func UsualBatchTime(evictions []*Departure) time.Duration {
 	if len(took) == 0 {
 		return 0
 	}
+	last := took[len(took)-1]
+	growing := slices.IsSorted(took) && len(took) > 2 // as a batch does that takes all that waits
 	slices.Sort(took)
-	return took[len(took)/2]
+	if median := took[len(took)/2]; !growing || last > 2*median {
+		return median
+	}
+	return last
 }
 
 // Record returns the mean time that one record takes.
@@ -79,6 +84,12 @@ type FullBatch struct {
 	Assumed            bool // the shares rest on a batch size that is only assumed
 }
 
+// Settled reports whether the evidence says that a full batch fits, or rules out that it does with ease.
+func (f FullBatch) Settled() bool {
+	const nearly = 0.75 // well past the half that a prediction needs, so that it does not flap
+	return f.Fit == finding.Fits || f.Least > nearly
+}
+
 // FullBatch returns the answer. It is zero for a group that no limit binds.
 func (g *Group) FullBatch() FullBatch {
 	if !g.PollBound() {
@@ -86,6 +97,12 @@ func (g *Group) FullBatch() FullBatch {
 	}
 	b := g.SeenBudget()
 	share := func(perRecord time.Duration) float64 { return float64(perRecord) * float64(b.Batch) / float64(b.Limit) }
+	// A size that is only assumed proves nothing safe, if the client's own is larger.
+	largest := b.Batch
+	if b.BatchAssumed || b.Batch == 0 {
+		largest = max(largest, g.Pace.Client.Profile().LikelyBatch())
+	}
+	surelyFits := finding.FitOf(float64(g.Pace.Record.High)*float64(largest)/float64(b.Limit)) == finding.Fits
 	full := FullBatch{
 		Share:   b.Share(),
 		Least:   share(g.Pace.Record.Floor),
@@ -98,7 +115,7 @@ func (g *Group) FullBatch() FullBatch {
 		full.Fit, full.Share, full.Least = finding.Fits, 0, 0
 	case finding.FitOf(full.Share) > finding.Fits:
 		full.Fit = finding.FitOf(full.Share)
-	case g.Pace.Outlasted, finding.FitOf(full.Most) == finding.Fits:
+	case g.Pace.Outlasted, surelyFits:
 		full.Fit = finding.Fits
 	}
 	return full
@@ -114,12 +131,7 @@ func (g *Group) LimitUse() cluster.Maybe[float64] {
 // more than it can finish within the limit.
 func (g *Group) LongestPause(b finding.Budget) cluster.Maybe[time.Duration] {
 	const mostSeconds = 1e9 // that a Duration surely holds
-	working := 0
-	for _, m := range g.Roster.Members {
-		if len(m.Member.Assigned) > 0 {
-			working++
-		}
-	}
+	working := g.Working()
 	if g.Lag.UsualIn.Value <= 0 || working == 0 || b.LargestBatch() == 0 {
 		return cluster.Maybe[time.Duration]{}
 	}

@@ -22,14 +22,19 @@ type Departure struct {
 
 	At         time.Time     // when the broker showed it
 	Back       time.Time     // when it, or another in its place, joined; zero while away
+	Away       time.Duration // until that one asked to
+	SamePlace  bool          // that one has the same id, or client id and host
+	Overlapped bool          // another joined before it had gone
 	Silence    time.Duration // from its last commit or assignment
 	Progressed bool          // it advanced some commit while it was a member
 	LateCommit bool          // it committed after it had left
 
-	Limit   time.Duration // its poll limit, or 0
-	Batch   Batch         // the batch size that an evicted member was believed to have
-	Waiting int64         // the most records that it can have had in hand
-	Retry   Retry
+	Partitions int           // how many it held
+	Limit      time.Duration // its poll limit, or 0
+	Batch      Batch         // the batch size that an evicted member was believed to have
+	Waiting    int64         // the most records that it can have had in hand
+	InHand     int64         // likewise, by when an evicted member took its batch
+	Retry      Retry
 
 	// Stuck lists the partitions on which it left records waiting, and where they still wait.
 	Stuck []Stuck
@@ -55,9 +60,10 @@ type Retry struct {
 // A Verdict says why a member left. No record does: it is judged from the
 // timing. It is stored, so its JSON names never change.
 type Verdict struct {
-	Reason  Reason `json:"reason"`
-	Evicted bool   `json:"evicted,omitzero"`
-	Certain bool   `json:"certain,omitzero"` // nothing else would look the same
+	Reason  Reason  `json:"reason"`
+	Evicted bool    `json:"evicted,omitzero"`
+	Removal Removal `json:"removal,omitzero"` // set if it overran another limit
+	Certain bool    `json:"certain,omitzero"` // nothing else would look the same
 
 	Poll time.Time     `json:"poll,omitzero"` // the start of the batch that overran
 	Took time.Duration `json:"took,omitzero"` // from that poll to the member's return, or 0
@@ -66,6 +72,20 @@ type Verdict struct {
 	Committing   bool `json:"committing,omitzero"`    // it was still committing each record
 	TwoBatches   bool `json:"two_batches,omitzero"`   // the limit ran through two, and each would have fitted
 }
+
+// Forced reports whether the member lost its place while its process lived on.
+func (v *Verdict) Forced() bool { return v.Evicted || v.Removal != "" }
+
+// A Removal names the limit, other than the poll limit, that cost a member its
+// place. Removals are stored, so their values never change.
+type Removal string
+
+// The removals.
+const (
+	AtSession     Removal = "session"     // its handler held up its heartbeats
+	AtRebalance   Removal = "rebalance"   // it did not rejoin in time
+	AtTransaction Removal = "transaction" // its transaction was aborted, and it left
+)
 
 // A Reason is the evidence that settled a verdict. Reasons are stored, so their values never change.
 type Reason string
@@ -86,6 +106,7 @@ const (
 	LikeRestart   Reason = "like-restart"
 	LikeKill      Reason = "like-kill"
 	OftenSilent   Reason = "often-silent"
+	UnknownClient Reason = "unknown-client"
 )
 
 // Reasons to take it for an eviction.
@@ -100,6 +121,19 @@ const (
 	WithPeer        Reason = "with-peer"
 )
 
+// Reasons why it may have been a removal, which do not prove one.
+const (
+	Unheard   Reason = "unheard"
+	Unwatched Reason = "unwatched"
+)
+
+// Reasons to take it for a removal.
+const (
+	Starved         Reason = "starved"
+	MissedRebalance Reason = "missed-rebalance"
+	RejoinedAtOnce  Reason = "rejoined-at-once"
+)
+
 var reasonTexts = map[Reason]string{
 	NoPollLimit:  "its client has no poll limit",
 	NoPartitions: "it had no partitions",
@@ -112,6 +146,14 @@ var reasonTexts = map[Reason]string{
 	LikeRestart:   "the timing fits an eviction, but also a restart",
 	LikeKill:      "the timing fits an eviction, but also a kill and its session timeout",
 	OftenSilent:   "the timing fits an eviction, but it may go as long without a commit when all is well",
+	UnknownClient: "the timing fits an eviction, but its client is not known to have a poll limit",
+
+	Unheard:   "it was silent for a session timeout with records in hand, as after a kill or in a slow handler",
+	Unwatched: "it was at work until a rebalance ended without it, and Foghorn did not see how long that took",
+
+	Starved:         "it was silent for a session timeout with records in hand, and came back later",
+	MissedRebalance: "a rebalance ran for its whole timeout, and ended without it",
+	RejoinedAtOnce:  "it left with its work uncommitted and rejoined at once, as when a transaction has timed out",
 
 	AfterAssignment: "it left one poll limit after it was given its partitions",
 	AfterCommit:     "it left one poll limit after its last commit",
@@ -119,7 +161,7 @@ var reasonTexts = map[Reason]string{
 	AfterEarlier:    "it left one poll limit after the poll before its last commit",
 	MidBatch:        "it left in the middle of a batch, while it committed each record",
 	LivedOn:         "it left one poll limit after a poll, and its process lived on",
-	Repeated:        "another member left at its poll limit from the same offset",
+	Repeated:        "another member left at its poll limit in the same way",
 	WithPeer:        "it left records waiting, in the same rebalance as an evicted peer",
 }
 

@@ -21,6 +21,7 @@ type Group struct {
 	Roster    Roster
 	Evictions Evictions
 	Pace      Pace
+	Capacity  Capacity
 	PollGap   PollGap
 
 	Deliveries Deliveries // of a share group
@@ -43,6 +44,31 @@ const (
 // is not judged till then: old events beside a new snapshot would look like a stall or a hang.
 func (g *Group) AwaitsHistory() bool {
 	return g.Consumes() && (g.Source == Replaying || g.Late)
+}
+
+// Working counts the members that have partitions.
+func (g *Group) Working() (n int) {
+	for i := range g.Roster.Members {
+		if len(g.Roster.Members[i].Member.Assigned) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// CommitsEvery returns how long its records may wait for a commit when all is well.
+func (g *Group) CommitsEvery() cluster.Maybe[time.Duration] {
+	if stated := g.Settings.CommitsEvery; stated > 0 {
+		return cluster.Some(stated)
+	}
+	const usualTimer = 5 * time.Second // auto.commit.interval.ms, which the age of an up-to-date group allows for
+	every := g.Roster.CommitsEvery
+	if period := g.Pace.Style.Period; period > usualTimer {
+		every.Value = max(every.Value, period)
+	}
+	every.Value = max(every.Value, g.Roster.ScheduledAway)
+	every.Known = every.Known || g.Type == cluster.Share
+	return every
 }
 
 // A PollGap is the longest time between polls that a client itself has reported to Prometheus.

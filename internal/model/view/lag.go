@@ -152,9 +152,10 @@ type CatchUp struct {
 
 // Growth describes a backlog that keeps growing while the group works.
 type Growth struct {
-	Known bool      // it has been watched for long enough to tell
-	Since time.Time // zero unless it grows
-	From  int64     // the backlog then
+	Known   bool          // it has been watched for long enough to tell
+	Since   time.Time     // zero unless it grows
+	From    int64         // the backlog then
+	FromAge time.Duration // and the age of its oldest record
 }
 
 // Expiry says when retention will first delete an unread record.
@@ -165,4 +166,11 @@ type Expiry struct {
 	BySize bool
 	// Gaining says whether the oldest unread record is getting younger.
 	Gaining cluster.Maybe[bool]
+}
+
+// Transactions say how long those on one topic stay open.
+type Transactions struct {
+	Written time.Time     // when the topic was first seen to grow
+	Lasted  time.Duration // the last that was open for a minute or more
+	Ended   time.Time     // and when that one ended
 }

@@ -21,9 +21,14 @@ type Pace struct {
 
 	// LongPolls are this release's latest batches of half the limit or more.
 	LongPolls []Poll
-	// Detached says that work goes on apart from the poll loop: a member has
-	// worked on one batch for longer than its limit, and stayed.
-	Detached bool
+	// Handler says whether polls wait for the handler. It is empty until that is stated or shows.
+	Handler client.Handler
+	// WasDetached says that an earlier release's handler ran apart from the poll loop.
+	WasDetached bool
+	// TakesBatches says that some polls have been seen to return several records.
+	TakesBatches bool
+	// UsualStep is how many records its commits usually cover; 0 if unknown.
+	UsualStep int
 	// Outlasted says that this release has worked through a backlog for longer
 	// than its limit, so its batches fit, whatever their size.
 	Outlasted bool

@@ -15,6 +15,11 @@ type Roster struct {
 	Progressed time.Time // when a commit last moved on; likewise
 	// ScheduledAway is how long it stays away between runs, if it runs on a schedule.
 	ScheduledAway time.Duration
+	// Service says that it has been seen to run for too long to be a job on a schedule.
+	Service bool
+	// CommitsEvery is the longest that it usually holds a commit back: 0 if it
+	// commits promptly. It is unknown until it has been seen to move one.
+	CommitsEvery cluster.Maybe[time.Duration]
 
 	Waits       []Wait
 	Rebalancing Rebalancing
@@ -26,6 +31,9 @@ type Tenure struct {
 	Member  cluster.Member `json:"member"`
 	Joined  time.Time      `json:"joined,omitzero"`   // zero if before the known history
 	Commits []time.Time    `json:"commits,omitempty"` // its latest, thinned
+
+	// Rate is how many records a second it has lately finished; 0 if unknown.
+	Rate float64 `json:"-"`
 }
 
 // A Wait is a backlog that its owner has not moved for a minute or more.
@@ -33,6 +41,12 @@ type Wait struct {
 	cluster.TopicPartition
 	Since time.Time
 	Owner cluster.Member
+	// Usual and Longest are how long that partition's last two commits were held
+	// back: the shorter, and the longer. Step is how far the last one went.
+	Usual, Longest time.Duration
+	Step           int64
+	// InHand is the most records that the owner can have taken as the wait began.
+	InHand int64
 }
 
 // RebalanceWindow is the time over which rebalancing is added up.

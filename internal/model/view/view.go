@@ -53,6 +53,8 @@ type Topic struct {
 	Count   cluster.Maybe[int]     // partitions
 	Readers []string               // groups, by name
 
+	Transactions Transactions
+
 	// Only Prometheus shows these.
 	BytesIn, BytesOut cluster.Maybe[float64] // a second
 	Writers           []Writer

@@ -20,7 +20,7 @@ const (
 func advice(a *Alert, paste func(string) string) string {
 	var lines []string
 	for i, step := range a.Steps {
-		lines = append(lines, fmt.Sprintf("%d. %s", i+1, step.Text))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%d. %s %s", i+1, step.Text, step.Link)))
 		if step.Paste != "" {
 			lines = append(lines, paste(step.Paste))
 		}
@@ -44,7 +44,7 @@ func alertmanagerMessage(alerts []Alert, now time.Time) any {
 			Labels: map[string]string{"alertname": "Foghorn", "code": string(a.Code), "severity": string(a.Severity), "cluster_name": a.Cluster},
 			Annotations: map[string]string{
 				"summary":     a.Summary,
-				"description": strings.TrimSpace(strings.Join(a.Evidence, "\n") + "\n" + a.Consequence),
+				"description": strings.TrimSpace(strings.Join(grounds(a), "\n") + "\n" + a.Consequence),
 				"advice":      advice(a, func(lines string) string { return lines }),
 			},
 			StartsAt: a.Since, EndsAt: a.Cleared, GeneratorURL: a.Link,
@@ -64,6 +64,15 @@ func alertmanagerMessage(alerts []Alert, now time.Time) any {
 	return message
 }
 
+// grounds are a finding's evidence, and then its causes.
+func grounds(a *Alert) []string {
+	lines := slices.Clone(a.Evidence)
+	for _, e := range a.Explanations {
+		lines = append(lines, "Cause "+e.String())
+	}
+	return lines
+}
+
 // slackEscaper keeps a name from becoming a link or a mention.
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
@@ -77,7 +86,7 @@ func slackMessage(alerts []Alert) any {
 		}
 		text := fmt.Sprintf("*%s* %s in %s\n%s", status, a.Code, words.Code(a.Cluster), a.Summary)
 		if a.firing() && i < slackInFull {
-			for _, line := range a.Evidence {
+			for _, line := range grounds(a) {
 				text += "\n• " + line
 			}
 			text += "\n" + advice(a, func(lines string) string { return "```" + strings.ReplaceAll(lines, "`", `\x60`) + "```" })

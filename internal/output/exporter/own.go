@@ -84,6 +84,12 @@ var groupFamilies = []family{
 		}
 		return charts.Coarse(g.Lag.CatchUp.In.Seconds()), g.Lag.CatchUp.Outlook != view.NoOutlook
 	}),
+	eachGroup("members_needed", "The members that it needs to keep up. No stuck or hot partition raises it.", func(g *view.Group) (float64, bool) {
+		return float64(g.Capacity.KeepUp.Value), g.Capacity.KeepUp.Known
+	}),
+	eachGroup("members_to_catch_up", "Likewise, to read its backlog in ten minutes too.", func(g *view.Group) (float64, bool) {
+		return float64(g.Capacity.CatchUp.Value), g.Capacity.CatchUp.Known
+	}),
 	eachGroup("retention_left_seconds", "Time until retention may delete an unread record, if the group stops.", func(g *view.Group) (float64, bool) {
 		return charts.Coarse(g.Lag.Expiry.In.Value.Seconds()), g.Lag.Expiry.In.Known
 	}),

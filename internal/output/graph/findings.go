@@ -23,12 +23,18 @@ func findingOf(f *finding.Finding) model.Finding {
 			Evictions: unlessZero(facts.Evictions), Restarts: unlessZero(facts.Restarts),
 			PollLimitMs: unlessZero(facts.PollLimitMs), BatchMs: unlessZero(facts.BatchMs), RecordMs: unlessZero(facts.RecordMs),
 			MaxPollRecords: unlessZero(facts.MaxPollRecords), SafeMaxPollRecords: unlessZero(facts.SafeMaxPollRecords), SafeMaxPollIntervalMs: unlessZero(facts.SafeMaxPollIntervalMs),
+			Removals: unlessZero(facts.Removals), SafeTimeoutMs: unlessZero(facts.SafeTimeoutMs),
+			MembersNeeded: unlessZero(facts.MembersNeeded), MembersToCatchUp: unlessZero(facts.MembersToCatchUp),
 			Members: facts.Members, Hosts: facts.Hosts, Topic: unlessZero(facts.Topic), Offset: facts.Offset,
 			Partition: when(int(value(facts.Partition)), facts.Partition != nil), Records: unlessZero(facts.Records), TimeLeftMs: unlessZero(facts.TimeLeftMs),
 		},
 	}
 	for _, step := range f.Steps {
-		out.Steps = append(out.Steps, model.Step{Text: step.Text, Paste: unlessZero(step.Paste)})
+		out.Steps = append(out.Steps, model.Step{Text: step.Text, Paste: unlessZero(step.Paste), Link: unlessZero(step.Link)})
+	}
+	for _, e := range f.Explanations {
+		out.Causes = append(out.Causes, string(e.Cause))
+		out.Explanations = append(out.Explanations, model.Explanation{Cause: string(e.Cause), Text: e.Text, Test: unlessZero(e.Test)})
 	}
 	return out
 }

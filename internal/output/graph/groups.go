@@ -40,9 +40,13 @@ func groupOf(g *view.Group, v *view.View) model.Group {
 			Records: maybe(l.Records), Seconds: maybeSeconds(l.Age), Partial: l.Unread > 0, UpperBound: l.Inflated,
 			Uncommitted: when(l.Uncommitted, seen), Lost: when(l.Lost, seen), InPerSecond: maybe(l.In), OutPerSecond: maybe(l.Out),
 		},
-		Forecast: &model.Forecast{Outlook: unlessZero(outlooks[l.CatchUp.Outlook]), CatchUpSeconds: seconds(l.CatchUp.In), RetentionLeftSeconds: maybeSeconds(l.Expiry.In)},
+		Forecast: &model.Forecast{
+			Outlook: unlessZero(outlooks[l.CatchUp.Outlook]), CatchUpSeconds: seconds(l.CatchUp.In), RetentionLeftSeconds: maybeSeconds(l.Expiry.In),
+			MembersNeeded: maybe(g.Capacity.KeepUp), MembersToCatchUp: maybe(g.Capacity.CatchUp),
+		},
 		Pace: &model.Pace{
 			Client: unlessZero(string(p.Client)), Commits: unlessZero(string(p.Style.Kind)),
+			CommitsEverySeconds: maybeSeconds(g.CommitsEvery()), Handler: unlessZero(string(p.Handler)),
 			PollLimitSeconds: seconds(p.Limit.Value), PollLimitSource: unlessZero(string(p.Limit.Source)),
 			RecordSeconds: maybeSeconds(g.Record()), RecordSecondsLow: seconds(p.Record.Low), RecordSecondsHigh: seconds(p.Record.High),
 			BatchSize: unlessZero(p.Batch.Records), BatchSizeSource: unlessZero(string(p.Batch.Source)),

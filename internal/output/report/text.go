@@ -148,6 +148,7 @@ func (w *writer) finding(f *finding.Finding) {
 	if f.Consequence != "" {
 		w.wrap("  - ", "    ", f.Consequence)
 	}
+	w.causes(f.Explanations)
 	if len(f.Steps) > 0 {
 		fmt.Fprintf(w, "\n  %s\n", w.paint("What to do", color.Bold))
 	}
@@ -156,6 +157,18 @@ func (w *writer) finding(f *finding.Finding) {
 		for line := range strings.Lines(step.Paste) {
 			fmt.Fprintf(w, "         %s\n", w.paint(strings.TrimSuffix(line, "\n"), color.FgGreen))
 		}
+		if step.Link != "" {
+			fmt.Fprintf(w, "     %s\n", step.Link)
+		}
+	}
+}
+
+func (w *writer) causes(explanations []finding.Explanation) {
+	if len(explanations) > 0 {
+		fmt.Fprintf(w, "\n  %s\n", w.paint(finding.CausesTitle(len(explanations)), color.Bold))
+	}
+	for _, e := range explanations {
+		w.wrap("  - ", "    ", e.String())
 	}
 }
 

@@ -57,6 +57,8 @@ func problemOf(v *view.View) string {
 		return v.Problem
 	case !v.Ready():
 		return "The check was stopped before the cluster answered."
+	case v.Cut && finding.Worst(v.Findings).Rank() < finding.Warning.Rank():
+		return "The capture is cut short or damaged, and nothing is wrong as far as it goes. Copy or record it again."
 	case !v.Brokers:
 	case v.Blind():
 		return "This login sees no topics and no groups, so nothing could be checked. Grant it Describe on the cluster, its topics and its groups."

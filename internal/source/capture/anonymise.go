@@ -18,13 +18,15 @@ func (p *pseudonyms) setup(s cluster.Setup) cluster.Setup {
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		groups[p.name(name)] = s.Groups[name]
 	}
-	s.Groups = groups
+	s.Groups, s.GroupRules = groups, nil
 	return s
 }
 
 func (p *pseudonyms) observation(o cluster.Observation) cluster.Observation {
 	return cluster.Observation{
 		Snapshot: ifSet(o.Snapshot, p.snapshot),
+		Look:     ifSet(o.Look, p.look),
+		Stated:   ifSet(o.Stated, p.stated),
 		Dates:    ifSet(o.Dates, p.dates),
 		Metrics:  ifSet(o.Metrics, p.metrics),
 		Event:    ifSet(o.Event, p.event),
@@ -134,6 +136,18 @@ func (p *pseudonyms) dates(d cluster.Dates) cluster.Dates {
 		return s
 	})
 	return d
+}
+
+func (p *pseudonyms) look(l cluster.Look) cluster.Look {
+	return cluster.Look{Ends: each(l.Ends, func(e cluster.End) cluster.End {
+		e.TopicPartition = p.partition(e.TopicPartition)
+		return e
+	})}
+}
+
+func (p *pseudonyms) stated(s cluster.Stated) cluster.Stated {
+	s.Group = p.name(s.Group)
+	return s
 }
 
 func outage(o cluster.Outage) cluster.Outage {

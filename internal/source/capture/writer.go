@@ -14,6 +14,10 @@ type Writer struct {
 	stream *zstd.Encoder
 	lines  *json.Encoder
 	names  *pseudonyms // nil unless it anonymises
+
+	// Patterns would give names away, and match no pseudonym. So each group is given what they state of it.
+	rules  cluster.Setup
+	stated map[string]bool
 }
 
 // NewWriter starts a capture. If anonymise is set, no name reaches w.
@@ -28,7 +32,7 @@ func NewWriter(w io.Writer, setup cluster.Setup, anonymise bool) (*Writer, error
 	}
 	c := &Writer{stream: stream, lines: json.NewEncoder(stream)}
 	if anonymise {
-		c.names = newPseudonyms()
+		c.names, c.rules, c.stated = newPseudonyms(), cluster.Setup{GroupRules: setup.GroupRules}, make(map[string]bool)
 		setup = c.names.setup(setup)
 	}
 	return c, c.lines.Encode(Header{Version: Version, Anonymised: anonymise, Setup: setup})
@@ -37,6 +41,9 @@ func NewWriter(w io.Writer, setup cluster.Setup, anonymise bool) (*Writer, error
 // Write adds an observation, and keeps nothing of it.
 func (c *Writer) Write(o cluster.Observation) error {
 	if c.names != nil {
+		if err := c.stateRules(&o); err != nil {
+			return err
+		}
 		o = c.names.observation(o)
 	}
 	if err := c.lines.Encode(o); err != nil {
@@ -45,6 +52,25 @@ func (c *Writer) Write(o cluster.Observation) error {
 	// A recorder that is killed leaves every refresh that it finished.
 	if o.Coverage != nil || o.Outage != nil || o.Metrics != nil {
 		return c.stream.Flush()
+	}
+	return nil
+}
+
+// stateRules writes what the rules state of each group that an observation is the first to name.
+func (c *Writer) stateRules(o *cluster.Observation) error {
+	if len(c.rules.GroupRules) == 0 {
+		return nil
+	}
+	for _, group := range o.Groups() {
+		if c.stated[group] {
+			continue
+		}
+		c.stated[group] = true
+		if settings := c.rules.SettingsOf(group); settings != (cluster.GroupSettings{}) {
+			if err := c.Write(cluster.Observation{Stated: &cluster.Stated{Group: group, GroupSettings: settings}}); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

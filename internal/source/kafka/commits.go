@@ -7,7 +7,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/foghorn/foghorn/consumer/progress"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
@@ -121,8 +120,8 @@ func (r *round) offsetsOn(g *cluster.Group, topic string) func(partition int32, 
 			return nil
 		}
 		o := cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: partition}, At: at, ShareLag: cluster.Unknown}
-		if metadata != nil && progress.Is(*metadata) {
-			o.Metadata = *metadata
+		if metadata != nil {
+			o.SetMetadata(*metadata)
 		}
 		g.Offsets = append(g.Offsets, o)
 		return &g.Offsets[len(g.Offsets)-1]

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -186,4 +187,25 @@ func (c *Client) Stamps(ctx context.Context, questions map[cluster.TopicPartitio
 		})
 	})
 	return stamps
+}
+
+// Ends samples the end offsets of a few partitions. It leaves out what it gets no answer to.
+func (c *Client) Ends(ctx context.Context, partitions []cluster.TopicPartition) (ends []cluster.End) {
+	r := &round{Client: c, Snapshot: c.last, failures: make(map[int32]error)}
+	r.each(ctx, func(ctx context.Context, broker int32) error {
+		if c.failing[broker] {
+			return nil
+		}
+		return r.list(ctx, broker, listing{
+			when: func(t *cluster.Topic, n int32) (int64, bool) {
+				return latest, slices.Contains(partitions, cluster.TopicPartition{Topic: t.Name, Partition: n})
+			},
+			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, at time.Time) {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				ends = append(ends, cluster.End{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: a.Partition}, Offset: a.Offset, ReadAt: at})
+			},
+		})
+	})
+	return ends
 }

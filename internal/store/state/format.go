@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge"
+	"github.com/foghorn/foghorn/internal/judge/capacity"
 	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/pace"
@@ -33,24 +34,26 @@ type storedGroup struct {
 	Size    pace.Size    `json:"size,omitzero"`
 	Release pace.Release `json:"release,omitzero"`
 
-	Roster roster.Memory `json:"roster,omitzero"`
-	Lag    lag.Memory    `json:"lag,omitzero"`
+	Roster   roster.Memory    `json:"roster,omitzero"`
+	Lag      lag.Memory       `json:"lag,omitzero"`
+	Capacity capacity.Tracker `json:"capacity,omitzero"`
 
 	Deliveries delivery.Memory `json:"deliveries,omitzero"`
 }
 
 func storeGroup(group string, m judge.Memory, now time.Time) storedGroup {
 	return storedGroup{
-		Group:   group,
-		Saved:   now,
-		Watched: m.Watched,
-		Gaps:    packGaps(m.Pace.Gaps),
-		Long:    packGaps(m.Pace.Long),
-		Idle:    m.Pace.Idle,
-		Size:    m.Pace.Size,
-		Release: m.Pace.Release,
-		Roster:  m.Roster,
-		Lag:     m.Lag,
+		Group:    group,
+		Saved:    now,
+		Watched:  m.Watched,
+		Gaps:     packGaps(m.Pace.Gaps),
+		Long:     packGaps(m.Pace.Long),
+		Idle:     m.Pace.Idle,
+		Size:     m.Pace.Size,
+		Release:  m.Pace.Release,
+		Roster:   m.Roster,
+		Lag:      m.Lag,
+		Capacity: m.Capacity,
 
 		Deliveries: m.Deliveries,
 	}
@@ -58,10 +61,11 @@ func storeGroup(group string, m judge.Memory, now time.Time) storedGroup {
 
 func (s *storedGroup) memory() judge.Memory {
 	return judge.Memory{
-		Watched: s.Watched,
-		Pace:    pace.Memory{Gaps: unpackGaps(s.Gaps), Long: unpackGaps(s.Long), Idle: s.Idle, Size: s.Size, Release: s.Release},
-		Roster:  s.Roster,
-		Lag:     s.Lag,
+		Watched:  s.Watched,
+		Pace:     pace.Memory{Gaps: unpackGaps(s.Gaps), Long: unpackGaps(s.Long), Idle: s.Idle, Size: s.Size, Release: s.Release},
+		Roster:   s.Roster,
+		Lag:      s.Lag,
+		Capacity: s.Capacity,
 
 		Deliveries: s.Deliveries,
 	}

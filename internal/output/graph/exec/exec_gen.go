@@ -392,6 +392,10 @@ type Finding {
   confidence: String!
   "How that is known."
   evidence: [String!]!
+  "All that fit the evidence, likeliest first, such as ` + "`" + `batch-size` + "`" + `."
+  causes: [String!]!
+  "The same, each with what speaks for it."
+  explanations: [Explanation!]!
   "What follows from it."
   consequence: String
   "What to do."
@@ -406,12 +410,24 @@ type Finding {
   facts: Facts!
 }
 
+"A cause, as it applies to one finding."
+type Explanation {
+  "Its stable name."
+  cause: String!
+  "What it is, and what speaks for it."
+  text: String!
+  "A quick way to tell it from the others."
+  test: String
+}
+
 "One thing to do."
 type Step {
   "The advice, and its price."
   text: String!
   "Lines to copy as they are."
   paste: String
+  "A page that shows how."
+  link: String
 }
 
 "A finding's figures. Each is null where it does not apply, or is unknown."
@@ -420,6 +436,8 @@ type Facts {
   evictions: Int
   "Members replaced in this episode."
   restarts: Int
+  "Members that lost their place at a limit other than the poll limit."
+  removals: Int
   "The members' ` + "`" + `max.poll.interval.ms` + "`" + `."
   pollLimitMs: Long
   "How long a batch takes."
@@ -432,6 +450,12 @@ type Facts {
   safeMaxPollRecords: Int
   "A limit of which a full batch takes half."
   safeMaxPollIntervalMs: Long
+  "Likewise for the session, rebalance or transaction timeout that was overrun."
+  safeTimeoutMs: Long
+  "The members that it needs to keep up."
+  membersNeeded: Int
+  "The members that it needs to catch up in ten minutes."
+  membersToCatchUp: Int
   "The ids of the members concerned."
   members: [String!]
   "Their hosts."
@@ -762,6 +786,10 @@ type Forecast {
   retentionLeftSeconds: Float
   "The pause after which today's traffic leaves a batch that overruns."
   longestPauseSeconds: Float
+  "The members that it needs to keep up."
+  membersNeeded: Int
+  "The members that it needs to catch up in ten minutes."
+  membersToCatchUp: Int
 }
 
 "How a group spends its poll limit."
@@ -770,6 +798,10 @@ type Pace {
   client: String
   "When they commit: ` + "`" + `each record` + "`" + `, ` + "`" + `each poll` + "`" + `, ` + "`" + `on a timer` + "`" + ` or ` + "`" + `in transactions` + "`" + `."
   commits: String
+  "How long it usually holds a commit back: 0 if it commits promptly."
+  commitsEverySeconds: Float
+  "` + "`" + `blocking` + "`" + ` if polls wait for the handler, and ` + "`" + `detached` + "`" + ` if they go on."
+  handler: String
   "Their ` + "`" + `max.poll.interval.ms` + "`" + `."
   pollLimitSeconds: Float
   "` + "`" + `published` + "`" + `, ` + "`" + `stated` + "`" + `, ` + "`" + `observed` + "`" + ` or ` + "`" + `default` + "`" + `."
@@ -937,12 +969,26 @@ func (ec *executionContext) childFields_Disk(ctx context.Context, field graphql.
 	return nil, fmt.Errorf("no field named %q was found under type Disk", field.Name)
 }
 
+func (ec *executionContext) childFields_Explanation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cause":
+		return ec.fieldContext_Explanation_cause(ctx, field)
+	case "text":
+		return ec.fieldContext_Explanation_text(ctx, field)
+	case "test":
+		return ec.fieldContext_Explanation_test(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Explanation", field.Name)
+}
+
 func (ec *executionContext) childFields_Facts(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "evictions":
 		return ec.fieldContext_Facts_evictions(ctx, field)
 	case "restarts":
 		return ec.fieldContext_Facts_restarts(ctx, field)
+	case "removals":
+		return ec.fieldContext_Facts_removals(ctx, field)
 	case "pollLimitMs":
 		return ec.fieldContext_Facts_pollLimitMs(ctx, field)
 	case "batchMs":
@@ -955,6 +1001,12 @@ func (ec *executionContext) childFields_Facts(ctx context.Context, field graphql
 		return ec.fieldContext_Facts_safeMaxPollRecords(ctx, field)
 	case "safeMaxPollIntervalMs":
 		return ec.fieldContext_Facts_safeMaxPollIntervalMs(ctx, field)
+	case "safeTimeoutMs":
+		return ec.fieldContext_Facts_safeTimeoutMs(ctx, field)
+	case "membersNeeded":
+		return ec.fieldContext_Facts_membersNeeded(ctx, field)
+	case "membersToCatchUp":
+		return ec.fieldContext_Facts_membersToCatchUp(ctx, field)
 	case "members":
 		return ec.fieldContext_Facts_members(ctx, field)
 	case "hosts":
@@ -1013,6 +1065,10 @@ func (ec *executionContext) childFields_Finding(ctx context.Context, field graph
 		return ec.fieldContext_Finding_confidence(ctx, field)
 	case "evidence":
 		return ec.fieldContext_Finding_evidence(ctx, field)
+	case "causes":
+		return ec.fieldContext_Finding_causes(ctx, field)
+	case "explanations":
+		return ec.fieldContext_Finding_explanations(ctx, field)
 	case "consequence":
 		return ec.fieldContext_Finding_consequence(ctx, field)
 	case "steps":
@@ -1059,6 +1115,10 @@ func (ec *executionContext) childFields_Forecast(ctx context.Context, field grap
 		return ec.fieldContext_Forecast_retentionLeftSeconds(ctx, field)
 	case "longestPauseSeconds":
 		return ec.fieldContext_Forecast_longestPauseSeconds(ctx, field)
+	case "membersNeeded":
+		return ec.fieldContext_Forecast_membersNeeded(ctx, field)
+	case "membersToCatchUp":
+		return ec.fieldContext_Forecast_membersToCatchUp(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Forecast", field.Name)
 }
@@ -1189,6 +1249,10 @@ func (ec *executionContext) childFields_Pace(ctx context.Context, field graphql.
 		return ec.fieldContext_Pace_client(ctx, field)
 	case "commits":
 		return ec.fieldContext_Pace_commits(ctx, field)
+	case "commitsEverySeconds":
+		return ec.fieldContext_Pace_commitsEverySeconds(ctx, field)
+	case "handler":
+		return ec.fieldContext_Pace_handler(ctx, field)
 	case "pollLimitSeconds":
 		return ec.fieldContext_Pace_pollLimitSeconds(ctx, field)
 	case "pollLimitSource":
@@ -1311,6 +1375,8 @@ func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.
 		return ec.fieldContext_Step_text(ctx, field)
 	case "paste":
 		return ec.fieldContext_Step_paste(ctx, field)
+	case "link":
+		return ec.fieldContext_Step_link(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Step", field.Name)
 }
@@ -3002,6 +3068,75 @@ func (ec *executionContext) fieldContext_Disk_fullInSeconds(_ context.Context, f
 	return graphql.NewScalarFieldContext("Disk", field, false, false, "Float")
 }
 
+func (ec *executionContext) _Explanation_cause(ctx context.Context, field graphql.CollectedField, obj *model.Explanation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Explanation_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Explanation_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Explanation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Explanation_text(ctx context.Context, field graphql.CollectedField, obj *model.Explanation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Explanation_text(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Text, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Explanation_text(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Explanation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Explanation_test(ctx context.Context, field graphql.CollectedField, obj *model.Explanation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Explanation_test(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Test, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Explanation_test(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Explanation", field, false, false, "String")
+}
+
 func (ec *executionContext) _Facts_evictions(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -3045,6 +3180,29 @@ func (ec *executionContext) _Facts_restarts(ctx context.Context, field graphql.C
 	)
 }
 func (ec *executionContext) fieldContext_Facts_restarts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Facts", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Facts_removals(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Facts_removals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Removals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Facts_removals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Facts", field, false, false, "Int")
 }
 
@@ -3184,6 +3342,75 @@ func (ec *executionContext) _Facts_safeMaxPollIntervalMs(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_Facts_safeMaxPollIntervalMs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Facts", field, false, false, "Long")
+}
+
+func (ec *executionContext) _Facts_safeTimeoutMs(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Facts_safeTimeoutMs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SafeTimeoutMs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOLong2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Facts_safeTimeoutMs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Facts", field, false, false, "Long")
+}
+
+func (ec *executionContext) _Facts_membersNeeded(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Facts_membersNeeded(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MembersNeeded, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Facts_membersNeeded(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Facts", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Facts_membersToCatchUp(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Facts_membersToCatchUp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MembersToCatchUp, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Facts_membersToCatchUp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Facts", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Facts_members(ctx context.Context, field graphql.CollectedField, obj *model.Facts) (ret graphql.Marshaler) {
@@ -3715,6 +3942,61 @@ func (ec *executionContext) fieldContext_Finding_evidence(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Finding", field, false, false, "String")
 }
 
+func (ec *executionContext) _Finding_causes(ctx context.Context, field graphql.CollectedField, obj *model.Finding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Finding_causes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Causes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Finding_causes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Finding", field, false, false, "String")
+}
+
+func (ec *executionContext) _Finding_explanations(ctx context.Context, field graphql.CollectedField, obj *model.Finding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Finding_explanations(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Explanations, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Explanation) graphql.Marshaler {
+			return ec.marshalNExplanation2ᚕgithubᚗcomᚋfoghornᚋfoghornᚋinternalᚋoutputᚋgraphᚋmodelᚐExplanationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Finding_explanations(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Finding",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Explanation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Finding_consequence(ctx context.Context, field graphql.CollectedField, obj *model.Finding) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -4071,6 +4353,52 @@ func (ec *executionContext) _Forecast_longestPauseSeconds(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_Forecast_longestPauseSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Forecast", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Forecast_membersNeeded(ctx context.Context, field graphql.CollectedField, obj *model.Forecast) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Forecast_membersNeeded(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MembersNeeded, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Forecast_membersNeeded(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Forecast", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Forecast_membersToCatchUp(ctx context.Context, field graphql.CollectedField, obj *model.Forecast) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Forecast_membersToCatchUp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MembersToCatchUp, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Forecast_membersToCatchUp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Forecast", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Group_name(ctx context.Context, field graphql.CollectedField, obj *model.Group) (ret graphql.Marshaler) {
@@ -5118,6 +5446,52 @@ func (ec *executionContext) _Pace_commits(ctx context.Context, field graphql.Col
 	)
 }
 func (ec *executionContext) fieldContext_Pace_commits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pace", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pace_commitsEverySeconds(ctx context.Context, field graphql.CollectedField, obj *model.Pace) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pace_commitsEverySeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CommitsEverySeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pace_commitsEverySeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pace", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Pace_handler(ctx context.Context, field graphql.CollectedField, obj *model.Pace) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pace_handler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Handler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pace_handler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Pace", field, false, false, "String")
 }
 
@@ -6560,6 +6934,29 @@ func (ec *executionContext) _Step_paste(ctx context.Context, field graphql.Colle
 	)
 }
 func (ec *executionContext) fieldContext_Step_paste(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
+}
+
+func (ec *executionContext) _Step_link(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_link(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Link, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Step_link(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
 }
 
@@ -8429,6 +8826,49 @@ func (ec *executionContext) _Disk(ctx context.Context, sel ast.SelectionSet, obj
 	return out
 }
 
+var explanationImplementors = []string{"Explanation"}
+
+func (ec *executionContext) _Explanation(ctx context.Context, sel ast.SelectionSet, obj *model.Explanation) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, explanationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Explanation")
+		case "cause":
+			out.Values[i] = ec._Explanation_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "text":
+			out.Values[i] = ec._Explanation_text(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "test":
+			out.Values[i] = ec._Explanation_test(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var factsImplementors = []string{"Facts"}
 
 func (ec *executionContext) _Facts(ctx context.Context, sel ast.SelectionSet, obj *model.Facts) graphql.Marshaler {
@@ -8447,6 +8887,11 @@ func (ec *executionContext) _Facts(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "restarts":
 			out.Values[i] = ec._Facts_restarts(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "removals":
+			out.Values[i] = ec._Facts_removals(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -8477,6 +8922,21 @@ func (ec *executionContext) _Facts(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "safeMaxPollIntervalMs":
 			out.Values[i] = ec._Facts_safeMaxPollIntervalMs(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "safeTimeoutMs":
+			out.Values[i] = ec._Facts_safeTimeoutMs(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "membersNeeded":
+			out.Values[i] = ec._Facts_membersNeeded(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "membersToCatchUp":
+			out.Values[i] = ec._Facts_membersToCatchUp(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -8651,6 +9111,16 @@ func (ec *executionContext) _Finding(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "causes":
+			out.Values[i] = ec._Finding_causes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "explanations":
+			out.Values[i] = ec._Finding_explanations(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "consequence":
 			out.Values[i] = ec._Finding_consequence(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -8802,6 +9272,16 @@ func (ec *executionContext) _Forecast(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "longestPauseSeconds":
 			out.Values[i] = ec._Forecast_longestPauseSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "membersNeeded":
+			out.Values[i] = ec._Forecast_membersNeeded(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "membersToCatchUp":
+			out.Values[i] = ec._Forecast_membersToCatchUp(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -9233,6 +9713,16 @@ func (ec *executionContext) _Pace(ctx context.Context, sel ast.SelectionSet, obj
 			}
 		case "commits":
 			out.Values[i] = ec._Pace_commits(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "commitsEverySeconds":
+			out.Values[i] = ec._Pace_commitsEverySeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "handler":
+			out.Values[i] = ec._Pace_handler(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -9739,6 +10229,11 @@ func (ec *executionContext) _Step(ctx context.Context, sel ast.SelectionSet, obj
 			}
 		case "paste":
 			out.Values[i] = ec._Step_paste(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "link":
+			out.Values[i] = ec._Step_link(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -10361,6 +10856,26 @@ func (ec *executionContext) marshalNDisk2ᚕgithubᚗcomᚋfoghornᚋfog
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDisk2githubᚗcomᚋfoghornᚋfoghornᚋinternalᚋoutputᚋgraphᚋmodelᚐDisk(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNExplanation2githubᚗcomᚋfoghornᚋfoghornᚋinternalᚋoutputᚋgraphᚋmodelᚐExplanation(ctx context.Context, sel ast.SelectionSet, v model.Explanation) graphql.Marshaler {
+	return ec._Explanation(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNExplanation2ᚕgithubᚗcomᚋfoghornᚋfoghornᚋinternalᚋoutputᚋgraphᚋmodelᚐExplanationᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Explanation) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNExplanation2githubᚗcomᚋfoghornᚋfoghornᚋinternalᚋoutputᚋgraphᚋmodelᚐExplanation(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {

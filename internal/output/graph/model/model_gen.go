@@ -72,12 +72,24 @@ type Disk struct {
 	FullInSeconds *float64 `json:"fullInSeconds,omitempty"`
 }
 
+// A cause, as it applies to one finding.
+type Explanation struct {
+	// Its stable name.
+	Cause string `json:"cause"`
+	// What it is, and what speaks for it.
+	Text string `json:"text"`
+	// A quick way to tell it from the others.
+	Test *string `json:"test,omitempty"`
+}
+
 // A finding's figures. Each is null where it does not apply, or is unknown.
 type Facts struct {
 	// Evictions in this episode.
 	Evictions *int `json:"evictions,omitempty"`
 	// Members replaced in this episode.
 	Restarts *int `json:"restarts,omitempty"`
+	// Members that lost their place at a limit other than the poll limit.
+	Removals *int `json:"removals,omitempty"`
 	// The members' `max.poll.interval.ms`.
 	PollLimitMs *int64 `json:"pollLimitMs,omitempty"`
 	// How long a batch takes.
@@ -90,6 +102,12 @@ type Facts struct {
 	SafeMaxPollRecords *int `json:"safeMaxPollRecords,omitempty"`
 	// A limit of which a full batch takes half.
 	SafeMaxPollIntervalMs *int64 `json:"safeMaxPollIntervalMs,omitempty"`
+	// Likewise for the session, rebalance or transaction timeout that was overrun.
+	SafeTimeoutMs *int64 `json:"safeTimeoutMs,omitempty"`
+	// The members that it needs to keep up.
+	MembersNeeded *int `json:"membersNeeded,omitempty"`
+	// The members that it needs to catch up in ten minutes.
+	MembersToCatchUp *int `json:"membersToCatchUp,omitempty"`
 	// The ids of the members concerned.
 	Members []string `json:"members,omitempty"`
 	// Their hosts.
@@ -144,6 +162,10 @@ type Finding struct {
 	Confidence string `json:"confidence"`
 	// How that is known.
 	Evidence []string `json:"evidence"`
+	// All that fit the evidence, likeliest first, such as `batch-size`.
+	Causes []string `json:"causes"`
+	// The same, each with what speaks for it.
+	Explanations []Explanation `json:"explanations"`
 	// What follows from it.
 	Consequence *string `json:"consequence,omitempty"`
 	// What to do.
@@ -184,6 +206,10 @@ type Forecast struct {
 	RetentionLeftSeconds *float64 `json:"retentionLeftSeconds,omitempty"`
 	// The pause after which today's traffic leaves a batch that overruns.
 	LongestPauseSeconds *float64 `json:"longestPauseSeconds,omitempty"`
+	// The members that it needs to keep up.
+	MembersNeeded *int `json:"membersNeeded,omitempty"`
+	// The members that it needs to catch up in ten minutes.
+	MembersToCatchUp *int `json:"membersToCatchUp,omitempty"`
 }
 
 // A consumer group.
@@ -296,6 +322,10 @@ type Pace struct {
 	Client *string `json:"client,omitempty"`
 	// When they commit: `each record`, `each poll`, `on a timer` or `in transactions`.
 	Commits *string `json:"commits,omitempty"`
+	// How long it usually holds a commit back: 0 if it commits promptly.
+	CommitsEverySeconds *float64 `json:"commitsEverySeconds,omitempty"`
+	// `blocking` if polls wait for the handler, and `detached` if they go on.
+	Handler *string `json:"handler,omitempty"`
 	// Their `max.poll.interval.ms`.
 	PollLimitSeconds *float64 `json:"pollLimitSeconds,omitempty"`
 	// `published`, `stated`, `observed` or `default`.
@@ -404,6 +434,8 @@ type Step struct {
 	Text string `json:"text"`
 	// Lines to copy as they are.
 	Paste *string `json:"paste,omitempty"`
+	// A page that shows how.
+	Link *string `json:"link,omitempty"`
 }
 
 // A topic.

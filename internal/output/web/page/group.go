@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -152,6 +153,8 @@ func (g groupDetail) tiles() []tile {
 		}
 	} else if !g.Pace.Client.HasPollLimit() {
 		limit.value, limit.note = "No limit", "in "+g.Pace.Client.Title()
+	} else if g.Pace.Handler == client.Detached {
+		limit.value, limit.note = "Not bound", "it polls while it works"
 	}
 	state := tile{label: "State", value: stateText(g.Group)}
 	if g.State != "" {
@@ -175,6 +178,9 @@ var (
 	limitSources = map[view.LimitSource]string{
 		view.LimitPublished: "as its members publish it", view.LimitStated: "as stated in Foghorn's configuration",
 		view.LimitObserved: "from when members left", view.LimitDefault: "assumed from the default",
+	}
+	handlers = map[client.Handler]string{
+		"": "Not shown yet", client.Blocking: "Blocks the poll loop", client.Detached: "Runs apart from the poll loop",
 	}
 	batchSources = map[view.BatchSource]string{
 		view.BatchStated: "as stated in Foghorn's configuration", view.BatchMeasured: "measured under backlog",
@@ -215,9 +221,27 @@ func (g groupDetail) facts() []fact {
 	}
 	return []fact{
 		{"Client", ui.Capital(p.Client.Title())}, {"Poll limit", limit}, {"Batch size", batch}, {"Time per record", record},
-		{"Commits", cmp.Or(ui.Capital(string(p.Style.Kind)), "Not shown yet")}, {"Evictions", evictions},
+		{"Handler", handlers[p.Handler]}, {"Commits", g.commits()}, {"Members needed", g.membersNeeded()}, {"Evictions", evictions},
 		{"Protocol", protocol}, {"Coordinator", coordinator},
 	}
+}
+
+func (g groupDetail) commits() string {
+	if every := g.CommitsEvery().Value; every > 0 {
+		return "About every " + words.Duration(every)
+	}
+	return cmp.Or(ui.Capital(string(g.Pace.Style.Kind)), "Not shown yet")
+}
+
+func (g groupDetail) membersNeeded() string {
+	c := &g.Capacity
+	switch {
+	case !c.KeepUp.Known:
+		return "Unknown"
+	case c.PerMember == 0:
+		return "At most " + words.Number(c.KeepUp.Value)
+	}
+	return fmt.Sprintf("%s to keep up, %s to catch up", words.Number(c.KeepUp.Value), words.Number(c.CatchUp.Value))
 }
 
 // calm says what it means that a group has no finding.

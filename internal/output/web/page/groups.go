@@ -173,9 +173,9 @@ func limitUseOf(g *view.Group) limitUse {
 	if !use.Known && finding.FitOf(full.Most) == finding.Fits {
 		use.Maybe, use.atMost = cluster.Some(full.Most), true
 	}
-	// What rests on a default is no worse than a notice.
+	// What rests on an assumption is no worse than a notice.
 	use.tone = limitTone(use.Value)
-	if use.tone != ui.Fine && use.assumed {
+	if use.tone != ui.Fine && (use.assumed || g.Pace.Handler == "" && finding.Worst(g.Findings) == finding.Notice) {
 		use.tone = ui.Notice
 	}
 	return use

@@ -105,12 +105,12 @@ func (r *Request) whatIf(g *view.Group) whatIf {
 		if w.health.Tone == ui.Fine {
 			var lines []string
 			if w.fields[0].value != "" {
-				lines = append(lines, spelling.Batch(b.Batch))
+				lines = append(lines, spelling.Batch.Records(b.Batch))
 			}
 			if w.fields[1].value != "" {
-				lines = append(lines, spelling.Limit(b.Limit))
+				lines = append(lines, spelling.Limit.Time(b.Limit))
 			}
-			w.paste = strings.Join(lines, "\n")
+			w.paste = strings.TrimSpace(strings.Join(lines, "\n"))
 		}
 	}
 	return w

@@ -78,8 +78,8 @@ func BestSpan(g *view.Group, now time.Time, skew time.Duration) time.Duration {
 	span := max(3*g.Pace.Limit.Value, time.Minute)
 	shown := 0
 	for _, d := range slices.Backward(g.Evictions.Departures) {
-		ago := now.Sub(d.At.Add(skew)) + 2*d.Limit
-		if !d.Evicted {
+		ago := now.Sub(d.At.Add(skew)) + 2*cmp.Or(d.Limit, d.Took)
+		if !d.Forced() {
 			continue
 		} else if shown == 6 || shown > 0 && ago > 3*span {
 			break
@@ -170,6 +170,10 @@ func (b *builder) tenure(t *view.Tenure, until time.Time) *Lane {
 func (b *builder) departure(d *view.Departure) {
 	lane := b.tenure(&d.Tenure, d.At)
 	b.verdict(lane, d)
+	if d.Forced() {
+		back := cmp.Or(d.Back, b.now)
+		b.mark(lane, Wasted, d.At, back, "", "Out of the group for "+words.Duration(back.Sub(d.At)))
+	}
 	if !d.Evicted {
 		return
 	}
@@ -182,14 +186,18 @@ func (b *builder) departure(d *view.Departure) {
 		what = "Two batches"
 	}
 	b.mark(lane, Overrun, poll, d.At, limit+" limit", what+" ran through the whole poll limit of "+limit)
-	back := cmp.Or(d.Back, b.now)
-	b.mark(lane, Wasted, d.At, back, "", "Out of the group for "+words.Duration(back.Sub(d.At)))
 }
 
 // verdict marks a departure with what it is taken for, and why.
 func (b *builder) verdict(lane *Lane, d *view.Departure) {
 	reason := Reason{Kind: Leave, Verdict: "Left", Why: d.Reason.Text()}
 	switch {
+	case d.Removal == view.AtTransaction:
+		reason.Kind, reason.Verdict = Eviction, "Likely fenced"
+	case d.Removal != "" && d.Certain:
+		reason.Kind, reason.Verdict = Eviction, "Dropped"
+	case d.Removal != "":
+		reason.Kind, reason.Verdict = Eviction, "Likely dropped"
 	case d.Certain:
 		reason.Kind, reason.Verdict = Eviction, "Evicted"
 	case d.Evicted:

@@ -1,0 +1,142 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/judge/eviction"
+	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/text/words"
+)
+
+// An overrun is what a run of evictions shows of why a batch took so long. A
+// full batch, one slow record and a cost for each batch all look the same in any
+// one eviction. What differs is what came before it, and what changes between two.
+type overrun struct {
+	limit, took time.Duration
+	batch       view.Batch
+	records     int        // the most in the smallest batch that overran
+	usual       view.Range // the time per record in calm traffic, where commits show it
+	small       bool       // that batch was no larger than those that it usually finishes
+	relentless  bool       // commits got through, and the next batch overran too
+	shrank      bool       // a release has shortened the batch
+	sizeMoot    bool       // a release has lowered the size, and not shortened the batch
+	redeployed  bool       // a release has not shortened it
+}
+
+func (g *Group) overrunOf(evictions []*view.Departure) overrun {
+	const (
+		usualSteps      = 3 // tuned: calm traffic's steps vary by less
+		latestEvictions = 8
+	)
+	last := series.Last(evictions)
+	earlier, latest := g.byRelease(evictions)
+	before, now := view.UsualBatchTime(earlier), view.UsualBatchTime(latest)
+	o := overrun{limit: last.Limit, took: cmp.Or(now, before, last.Limit), batch: last.Batch, shrank: shorter(now, before)}
+	o.redeployed = now > 0 && before > 0 && !o.shrank
+	o.sizeMoot = o.redeployed && !o.batch.Assumed() && 0 < o.batch.Records && o.batch.Records*2 <= series.Last(earlier).Batch.Records
+
+	o.records = o.batch.Records
+	crept := 0
+	for i, d := range evictions {
+		if held := int(min(d.InHand, 1<<30)); held > 0 && !d.CommitLanded {
+			o.records = min(cmp.Or(o.records, held), held)
+			o.small = o.small || held <= max(eviction.DeepBacklog, usualSteps*g.Pace.UsualStep) && held < cmp.Or(o.batch.Records, held+1)
+		}
+		firstBatch := d.At.Sub(d.Joined) < d.Limit*3/2
+		if i > 0 && i >= len(evictions)-latestEvictions && firstBatch && (d.Progressed || evictions[i-1].LateCommit) {
+			crept++
+		}
+	}
+	o.relentless = crept >= 2 // one may only have got as far as a slow record
+	// A timer in the background can commit records that have yet to be handled.
+	if g.Pace.Style.Kind != view.OnTimer || g.Pace.Client.Profile().Timer != client.TimerInBackground {
+		o.usual = g.Pace.Record
+	}
+	return o
+}
+
+// causesOfOverrun returns all that fits some evictions, likeliest first.
+func (g *Group) causesOfOverrun(evictions []*view.Departure) []finding.Explanation {
+	o, last, profile := g.overrunOf(evictions), series.Last(evictions), g.Pace.Client.Profile()
+	size := func(why string) finding.Explanation {
+		return finding.Explanation{Cause: finding.BatchSize, Text: "The batch holds too many records. " + why, Test: "Halve the batch size: the batch time halves only if this is the cause."}
+	}
+	alone := func(e finding.Explanation) []finding.Explanation {
+		e.Test = ""
+		return []finding.Explanation{e}
+	}
+	all := func(first func(string) finding.Explanation, why string, others ...finding.Explanation) []finding.Explanation {
+		return append([]finding.Explanation{first(why)}, others...)
+	}
+	slowed := size("That is so if every record has become slower, or this member is slower than its peers.")
+
+	switch {
+	case o.batch.Records == 1:
+		return alone(slowRecord("It polls for each record."))
+	case last.Committing, last.TwoBatches:
+		return alone(size("Its commits show it at work until the limit."))
+	case o.shrank:
+		return alone(size("The batch time fell at the last release, but not by enough."))
+	case o.usual.Best > 0 && o.records > 1 && view.Explains(o.usual.Best, o.records, o.limit) && view.Explains(o.usual.High, o.records, o.took):
+		return alone(size(fmt.Sprintf("At its usual pace, %s are enough to take that long.", words.Count(o.records, "record"))))
+	}
+
+	why := o.whyNotSize()
+	switch lowered := !o.batch.Assumed() && 0 < o.batch.Records && o.batch.Records < profile.DefaultBatch; {
+	case why != "" && (o.sizeMoot || o.records == 1) && o.relentless:
+		return all(batchCost, why+" "+movesOn, slowRecord(""))
+	case why != "" && (o.sizeMoot || o.records == 1):
+		return all(slowRecord, why, batchCost(""))
+	case why != "" && o.relentless:
+		return all(batchCost, why+" "+movesOn, slowed, slowRecord(""))
+	case why != "":
+		return all(slowRecord, why, batchCost(""), slowed)
+	case lowered && o.relentless:
+		return all(batchCost, fmt.Sprintf("Its batch has already been lowered to %s. %s", words.Number(o.batch.Records), movesOn), size(""), slowRecord(""))
+	case o.relentless:
+		return all(size, movesOn, batchCost(""), slowRecord(""))
+	case profile.Limit == client.BreaksOff && g.Pace.UsualStep == 0:
+		return all(slowRecord, profile.Title+" breaks off to poll between records, but not within one.", size(""))
+	case o.redeployed:
+		return all(size, "But if the last release lowered the size, this is not the cause: the batch takes as long as before.", slowRecord(""), batchCost(""))
+	case g.Pace.UsualStep > 0:
+		return all(size, "It began with a backlog, after small batches that fitted.", slowRecord(""), batchCost(""))
+	}
+	return all(size, "It has a deep backlog, and no calm traffic has shown its usual pace.", slowRecord(""), batchCost(""))
+}
+
+const movesOn = "Other records overran too, once a commit had got through."
+
+// whyNotSize says what speaks against the number of records, if anything does.
+func (o *overrun) whyNotSize() string {
+	switch {
+	case o.sizeMoot:
+		return "The last release lowered the batch size, and the batch takes as long as before."
+	case o.usual.High > 0 && o.records > 0 && !view.Explains(o.usual.High, o.records, o.limit):
+		return fmt.Sprintf("It overran with at most %s in hand, and one usually takes under %s.", words.Count(o.records, "record"), words.Duration(o.usual.High))
+	case o.small:
+		return fmt.Sprintf("It overran with at most %s in hand, which is no more than usual.", words.Count(o.records, "record"))
+	}
+	return ""
+}
+
+func slowRecord(why string) finding.Explanation {
+	return finding.Explanation{
+		Cause: finding.SlowRecord,
+		Text:  "One record takes that long, by itself or with its retries and back-off. " + why,
+		Test:  "Look in its log for one offset that comes up again and again, or for a long silence after one.",
+	}
+}
+
+func batchCost(why string) finding.Explanation {
+	return finding.Explanation{
+		Cause: finding.BatchCost,
+		Text:  "Each batch has a fixed cost, such as a bulk insert or a flush. " + why,
+		Test:  "Time the calls that it makes once for each batch.",
+	}
+}

@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	"cmp"
+	"regexp"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/model/client"
+)
+
+// GroupSettings is what the user has stated about a group. Zero values are unstated.
+type GroupSettings struct {
+	Client         client.Kind    `json:"client,omitzero"`
+	Handler        client.Handler `json:"handler,omitzero"`
+	MaxPollRecords int            `json:"max_poll_records,omitzero"`
+	PollLimit      time.Duration  `json:"poll_limit,omitzero"`
+	CommitsEvery   time.Duration  `json:"commits_every,omitzero"`
+	MaxLag         time.Duration  `json:"max_lag,omitzero"`
+	MaxLagRecords  int64          `json:"max_lag_records,omitzero"`
+}
+
+// Or fills in what is unstated from other settings.
+func (s GroupSettings) Or(other GroupSettings) GroupSettings {
+	return GroupSettings{
+		Client:         cmp.Or(s.Client, other.Client),
+		Handler:        cmp.Or(s.Handler, other.Handler),
+		MaxPollRecords: cmp.Or(s.MaxPollRecords, other.MaxPollRecords),
+		PollLimit:      cmp.Or(s.PollLimit, other.PollLimit),
+		CommitsEvery:   cmp.Or(s.CommitsEvery, other.CommitsEvery),
+		MaxLag:         cmp.Or(s.MaxLag, other.MaxLag),
+		MaxLagRecords:  cmp.Or(s.MaxLagRecords, other.MaxLagRecords),
+	}
+}
+
+// A GroupRule states settings for the groups whose names match.
+type GroupRule struct {
+	Match *regexp.Regexp `json:"match"`
+	GroupSettings
+}
+
+// SettingsOf returns what is stated about a group. For each setting its exact
+// name wins, and then the first rule that matches.
+func (s *Setup) SettingsOf(group string) GroupSettings {
+	settings := s.Groups[group]
+	for _, rule := range s.GroupRules {
+		if rule.Match != nil && rule.Match.MatchString(group) {
+			settings = settings.Or(rule.GroupSettings)
+		}
+	}
+	return settings
+}
