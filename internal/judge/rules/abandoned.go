@@ -33,7 +33,7 @@ func abandoned(g *Group) Answer {
 	f := &finding.Finding{
 		Summary:     fmt.Sprintf("%s looks abandoned: nobody has consumed in it for %s.", g.name(), words.Duration(idle)),
 		Consequence: "Its lag raises no warning.",
-		Steps:       []finding.Step{{Text: "If it is retired, delete it with `kafka-consumer-groups.sh --delete`. If not, start its application."}},
+		Steps:       []finding.Step{{Text: "If it is retired, delete it with `" + g.tool() + " --delete`. If not, start its application."}},
 	}
 	if !exact {
 		f.Confidence = finding.Likely
@@ -58,7 +58,7 @@ func abandonedTopics(g *Group) Answer {
 	answer := found(&finding.Finding{
 		Summary:     fmt.Sprintf("%s still has offsets on %s, which its members no longer read.", g.name(), words.Names(left, 3)),
 		Consequence: "That lag grows for ever. Foghorn leaves it out of the group's figures, but other tools count it.",
-		Steps:       []finding.Step{{Text: "Delete those offsets with `kafka-consumer-groups.sh --delete-offsets`."}},
+		Steps:       []finding.Step{{Text: "Delete those offsets with `" + g.tool() + " --delete-offsets`."}},
 		Facts:       finding.Facts{Topic: left[0]},
 	})
 	answer.aside = true

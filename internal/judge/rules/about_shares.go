@@ -84,7 +84,7 @@ func explainEnding(f *finding.Finding, ending view.Ending, cycle time.Duration) 
 			f.Explain(died)
 		}
 	case view.MemberDied:
-		died.Text += " A new member joined at about the last failure."
+		died.Text += " Its members changed at about the last failure."
 		f.Explain(died, released)
 	default:
 		f.Explain(released, expired, died)
@@ -99,6 +99,14 @@ func mendHandler(r view.DeliveredRange) []finding.Step {
 		{Text: fmt.Sprintf("Look in the members' logs for what fails at offset %s of %s, and mend the handler or what it calls.", words.Number(r.First), Where(r.TopicPartition))},
 		{Text: "If a record can never succeed, keep a copy of it and acknowledge it with `REJECT`, not `RELEASE`. That needs `share.acknowledgement.mode=explicit`."},
 	}
+}
+
+// tool returns the script that manages groups of this type.
+func (g *Group) tool() string {
+	if g.Type == cluster.Share {
+		return "kafka-share-groups.sh"
+	}
+	return "kafka-consumer-groups.sh"
 }
 
 // configureGroup returns the command that changes one of the group's settings on the broker.
