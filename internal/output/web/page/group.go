@@ -273,7 +273,7 @@ func (r *Request) timelineNote(g groupDetail) string {
 	if g.timeline.Limit > 0 {
 		note += " One that does not poll within " + words.Duration(g.timeline.Limit) + " is evicted."
 	}
-	if g.Source == view.Sampling {
+	if g.Source == view.Sampling && g.Type != cluster.Share {
 		note += " Times come from samples, since `" + cluster.OffsetsTopic + "` cannot be read."
 	}
 	if slices.ContainsFunc(g.Roster.Members, func(t view.Tenure) bool { return len(t.Commits) > 1 }) {
