@@ -43,15 +43,29 @@ func TestABatchThatOutlastsItsLock(t *testing.T) {
 
 func TestALoopHidesTheLagThatItCauses(t *testing.T) {
 	q := newQueue(t)
-	q.fail(500, 2, slowBatch/2)
-	for deliveries := 3; deliveries < 5; deliveries++ {
-		q.deliver(500, cluster.Available, deliveries, 0)
-		for range 30 {
-			q.end += 100
-			q.pass(refresh)
+	for range 30 {
+		for deliveries := 1; deliveries <= 2; deliveries++ {
+			q.deliver(20, cluster.Available, deliveries, 0)
+			for range lock / refresh {
+				q.end += 100
+				q.pass(refresh)
+			}
 		}
+		q.deliver(20, cluster.Acknowledged, 3, 0)
 	}
+	equal(t, "lag grows", q.view.Groups[0].Lag.Growth.Since.IsZero(), false)
 	q.wantAlerts(loop)
+}
+
+func TestTheRestartThatCuresALoopDoesNotExplainItAway(t *testing.T) {
+	q := newQueue(t)
+	q.fail(500, 1, slowBatch+2*time.Second)
+	q.deliver(500, cluster.Available, 2, 4*time.Second)
+	q.replaceMembers()
+	q.deliver(500, cluster.Acknowledged, 3, time.Minute)
+	equal(t, "cause", q.only(loop, finding.Warning).Causes[0], finding.LockTimeout)
+	q.pass(time.Minute + refresh)
+	q.wantCheck(finding.Fine, allWell)
 }
 
 func TestASecondIncidentStartsAfresh(t *testing.T) {
@@ -263,4 +277,22 @@ func TestAShareGroupThatStopsAfterADayHasNoConsumers(t *testing.T) {
 	q.only("no-consumers", finding.Warning)
 	q.pass(24 * time.Hour)
 	q.only("abandoned", finding.Notice)
+}
+
+func TestMembersThatShareAPartitionAreNotEvictedWhenTheyStop(t *testing.T) {
+	// One is credited with all progress, so the others seem silent for a poll limit.
+	for stay := 4 * time.Minute; stay < 7*time.Minute; stay += refresh {
+		q := newQueue(t)
+		q.join()
+		q.join()
+		for until := q.now.Add(stay); q.now.Before(until); {
+			q.end += 20
+			q.deliver(20, cluster.Acknowledged, 1, 0)
+			q.end = q.start + 20
+			q.pass(refresh)
+		}
+		q.members = nil
+		q.pass(30 * time.Second)
+		q.wantAlerts()
+	}
 }

@@ -17,7 +17,7 @@ const (
 	// A loop is over after quietCycles of its longest cycle without a setback. In
 	// the lab, last deliveries and the next batch's first leave a lull of two.
 	quietCycles = 3
-	// leastQuiet is four default locks. It is all that a group without a backlog must wait.
+	// leastQuiet is four default locks. It is all that a group must wait once it is seen to cope.
 	leastQuiet = 4 * defaultLock
 
 	// joinSeenWithin is how much later than a join a snapshot may show it: two default refreshes.
@@ -40,18 +40,30 @@ type setback struct {
 
 	Expired bool `json:"expired,omitzero"` // its timing is that of an expired lock
 	Stuck   bool `json:"stuck,omitzero"`   // its records have long been circling, and are nearly out of deliveries
+
+	Replaced bool `json:"replaced,omitzero"` // a member had just joined, or the last had left
+	Settled  bool `json:"settled,omitzero"`  // a later snapshot has been seen, so Replaced is final
 }
 
-// ending says how it failed. A member that joined within the last lock may have
-// taken the records and died, or come in place of one that did.
-func (s *setback) ending(joins []time.Time) view.Ending {
-	replaced := slices.ContainsFunc(joins, func(joined time.Time) bool {
+// settle notes whether a member joined within the lock before it, which may have
+// taken the records and died. That is latched, or the restart that cures a loop would explain it away.
+func (s *setback) settle(now *Present) {
+	if s.Settled {
+		return
+	}
+	s.Settled = now.Time.After(s.At)
+	// One that closes soon after it starts falls between snapshots, and leaves the group empty.
+	emptied := len(now.Group.Members) == 0 && now.Time.Sub(s.At) < joinSeenWithin
+	s.Replaced = emptied || slices.ContainsFunc(now.Joins, func(joined time.Time) bool {
 		return joined.After(s.At.Add(-min(s.Gap, s.Lock))) && joined.Before(s.At.Add(joinSeenWithin))
 	})
+}
+
+func (s *setback) ending() view.Ending {
 	switch {
 	case s.Gap == 0:
 		return view.Untimed
-	case replaced:
+	case s.Replaced:
 		return view.MemberDied
 	case s.Expired:
 		return view.LockExpired
@@ -66,11 +78,14 @@ type loop struct {
 	LongestGap time.Duration `json:"longest_gap,omitzero"`
 	Records    int64         `json:"records,omitzero"`
 	GivenUp    int64         `json:"given_up,omitzero"`
+	// Recovered says that records have since been acknowledged at their first delivery.
+	Recovered bool `json:"recovered,omitzero"`
 }
 
 func (l *loop) add(s setback) {
 	l.Since = cmp.Or(l.Since, s.At.Add(-s.Gap))
 	l.LongestGap = max(l.LongestGap, s.Gap)
+	l.Recovered = false
 	// The records of one batch may each have a lock of their own.
 	if n := len(l.Setbacks); n > 0 && l.Setbacks[n-1].sameBatch(&s) {
 		last := &l.Setbacks[n-1]
@@ -88,10 +103,10 @@ func (s *setback) sameBatch(next *setback) bool {
 
 func (l *loop) last() time.Time { return series.Last(l.Setbacks).At }
 
-// over reports whether it has been quiet for long enough. drained says that nothing is left to deliver.
-func (l *loop) over(now time.Time, drained bool) bool {
+// over reports whether it has been quiet for long enough. coping says that a lull is not just the next long batch.
+func (l *loop) over(now time.Time, coping bool) bool {
 	quiet := min(max(leastQuiet, quietCycles*l.LongestGap), forgetAfter)
-	if drained {
+	if coping {
 		quiet = leastQuiet
 	}
 	return now.Sub(l.last()) > quiet

@@ -71,6 +71,7 @@ func (p *partition) apply(s *cluster.ShareState, t terms) {
 func (p *partition) finishAtOnce(r cluster.ShareRange, repeated bool) {
 	if r.State == cluster.Acknowledged && !repeated {
 		p.GivenUp.acknowledge(r.Records())
+		p.Loop.Recovered = len(p.Loop.Setbacks) > 0
 	}
 }
 

@@ -31,6 +31,7 @@ func (l *Ledger) Report(now *Present) view.Deliveries {
 	t := l.terms(now.Settings)
 	waiting := l.waiting(now.Group)
 	l.expire(now, waiting)
+	l.settle(now)
 	d := view.Deliveries{
 		Lock:      cluster.Maybe[time.Duration]{Value: cmp.Or(now.Settings.Lock, l.guessLock()), Known: now.Settings.Lock > 0},
 		Limit:     cluster.Maybe[int]{Value: t.limit, Known: !t.limitGuessed},
@@ -43,7 +44,7 @@ func (l *Ledger) Report(now *Present) view.Deliveries {
 	if looping {
 		l.state.LoopSeen = now.Time
 	}
-	d.GivenUp = l.givenUp(now.Joins)
+	d.GivenUp = l.givenUp()
 	return d
 }
 
@@ -73,19 +74,32 @@ func (l *Ledger) waiting(g *cluster.Group) (w waiting) {
 
 // expire ends the loops together, so that the group's counts never fall while one goes on.
 func (l *Ledger) expire(present *Present, w waiting) {
-	now, drained := present.Time, !w.any && !present.Backlogged
+	now := present.Time
+	over := func(p *partition) bool { return p.Loop.over(now, !w.any && (p.Loop.Recovered || !present.Backlogged)) }
 	all := slices.DeleteFunc(l.state.Partitions, func(p partition) bool { return now.Sub(p.ReadAt) > forgetAfter })
-	recent := slices.ContainsFunc(all, func(p partition) bool { return !p.Loop.over(now, drained) })
+	recent := slices.ContainsFunc(all, func(p partition) bool { return !over(&p) })
 	// Nothing is written while every member is deep in a batch.
 	busy := w.inLoop && len(present.Group.Members) > 0
 	goesOn := l.state.Looping && (recent || busy)
 	for i := range all {
 		all[i].GivenUp.expire(now)
-		if !goesOn && all[i].Loop.over(now, drained) {
+		if !goesOn && over(&all[i]) {
 			all[i].Loop = loop{}
 		}
 	}
 	l.state.Partitions = all
+}
+
+func (l *Ledger) settle(now *Present) {
+	for i := range l.state.Partitions {
+		p := &l.state.Partitions[i]
+		for n := range p.Loop.Setbacks {
+			p.Loop.Setbacks[n].settle(now)
+		}
+		if p.GivenUp.Records > 0 {
+			p.GivenUp.Last.settle(now)
+		}
+	}
 }
 
 // guessLock returns the default, unless locks have been seen to expire sooner.
@@ -117,7 +131,7 @@ func (l *Ledger) loop(now *Present) view.Redelivery {
 		r.GivenUp += p.Loop.GivenUp
 		r.Partitions++
 		for _, s := range p.Loop.Setbacks {
-			if s.ending(now.Joins) == view.LockExpired {
+			if s.ending() == view.LockExpired {
 				expiries, expired = expiries+1, expired+s.Records
 			}
 			if s.Deliveries >= r.Worst.Deliveries {
@@ -129,7 +143,7 @@ func (l *Ledger) loop(now *Present) view.Redelivery {
 			stuck = stuck || s.Stuck
 		}
 	}
-	r.Last, r.Cycle, r.Ending = latest.At, latest.Gap, latest.ending(now.Joins)
+	r.Last, r.Cycle, r.Ending = latest.At, latest.Gap, latest.ending()
 	switch {
 	case expiries > 1 || expired >= wholeBatch:
 		r.Ending = view.LockExpired
@@ -182,7 +196,7 @@ func (l *Ledger) pace(last time.Time, lock time.Duration, members int) (cycle ti
 	return cycle, perRecord
 }
 
-func (l *Ledger) givenUp(joins []time.Time) (all view.GivenUp) {
+func (l *Ledger) givenUp() (all view.GivenUp) {
 	for i := range l.state.Partitions {
 		p := &l.state.Partitions[i]
 		g := &p.GivenUp
@@ -196,7 +210,7 @@ func (l *Ledger) givenUp(joins []time.Time) (all view.GivenUp) {
 		if !g.Last.At.After(all.Last) {
 			continue
 		}
-		all.Last, all.Ending, all.Cycle, all.Ranges = g.Last.At, g.Last.ending(joins), g.Last.Gap, nil
+		all.Last, all.Ending, all.Cycle, all.Ranges = g.Last.At, g.Last.ending(), g.Last.Gap, nil
 		for _, r := range g.Ranges {
 			all.Ranges = append(all.Ranges, p.rangeOf(r.First, r.Last, r.Deliveries))
 		}

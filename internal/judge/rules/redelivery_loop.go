@@ -23,7 +23,7 @@ var RedeliveryLoop = &Rule{
 			"It is critical once Kafka gives records up.",
 		Evidence: "how many records came back, how often and how far apart, the time per record, and how many were given up on",
 		Remedy:   "`share.acquire.mode=record_limit` with a lower `max.poll.records`, or a longer lock. If the handler releases the records, mend it, or have it reject them",
-		Clears:   "when those records are finished, and none has come back for two minutes. While a backlog remains, it also waits for three times the longest cycle",
+		Clears:   "when those records are finished, and none has come back for two minutes. A group with a backlog must also acknowledge new records, or stay quiet for three of its longest cycles",
 	},
 	Group: redeliveryLoop,
 }
