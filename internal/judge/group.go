@@ -184,6 +184,7 @@ func (g *group) review(final bool) {
 		Logs:     g,
 		Settings: g.settings,
 		HasLimit: g.pace.Client() == client.Java,
+		Shared:   g.sample.Group != nil && g.sample.Group.Type == cluster.Share,
 		Style:    g.style,
 		Pace:     g.pace,
 		Final:    final,

@@ -280,17 +280,17 @@ func TestAShareGroupThatStopsAfterADayHasNoConsumers(t *testing.T) {
 }
 
 func TestMembersThatShareAPartitionAreNotEvictedWhenTheyStop(t *testing.T) {
-	// One is credited with all progress, so the others seem silent for a poll limit.
-	for stay := 4 * time.Minute; stay < 7*time.Minute; stay += refresh {
+	// The start offset is no member's commit, so its standing still says nothing of their polls.
+	for stay := 4 * time.Minute; stay < 6*time.Minute; stay += refresh {
 		q := newQueue(t)
 		q.join()
 		q.join()
-		for until := q.now.Add(stay); q.now.Before(until); {
-			q.end += 20
-			q.deliver(20, cluster.Acknowledged, 1, 0)
-			q.end = q.start + 20
-			q.pass(refresh)
+		q.end += 200
+		q.pass(refresh)
+		for range 19 {
+			q.deliver(10, cluster.Acknowledged, 1, refresh)
 		}
+		q.pass(stay)
 		q.members = nil
 		q.pass(30 * time.Second)
 		q.wantAlerts()

@@ -58,7 +58,7 @@ func newQueue(t *testing.T, change ...func(*queue)) *queue {
 
 func (q *queue) join() {
 	q.joined++
-	q.members = append(q.members, cluster.Member{ID: fmt.Sprint("m", q.joined), Topics: []string{jobs.Topic}, Assigned: []cluster.TopicPartition{jobs}})
+	q.members = append(q.members, cluster.Member{ID: fmt.Sprint("m", q.joined), ClientID: "consumer-workers-1", Topics: []string{jobs.Topic}, Assigned: []cluster.TopicPartition{jobs}})
 }
 
 func (q *queue) replaceMembers() {

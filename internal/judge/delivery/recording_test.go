@@ -66,7 +66,9 @@ func TestRealShareGroups(t *testing.T) {
 			if f.Code == loop || f.Code == abandoned {
 				alert = fmt.Sprint(f.Code, " ", f.Causes[0])
 			}
-			if f.Group != "" && f.Severity != finding.Notice && !slices.Contains(got[f.Group], alert) {
+			// share-dead ran too briefly to be told from a job.
+			telling := f.Severity != finding.Notice || f.Code == "no-consumers"
+			if f.Group != "" && telling && !slices.Contains(got[f.Group], alert) {
 				got[f.Group] = append(got[f.Group], alert)
 			}
 		}

@@ -78,6 +78,8 @@ type Review struct {
 	Pace     Pace
 	// HasLimit says that its commits have shown an unknown client to be one with a poll limit.
 	HasLimit bool
+	// Shared says that members share partitions, so that no commit dates one's polls.
+	Shared bool
 	// Final says that no older record will describe a member any further.
 	Final bool
 }
@@ -117,7 +119,7 @@ func (l *Ledger) gather(r *Review) {
 			c.TimerPeriod, c.TimerRepeats = r.Style.Period, r.Style.Repeats
 		}
 		// A setting that is changed later must not explain an eviction away.
-		if !c.Verdict.Evicted {
+		if !c.Verdict.Evicted && !r.Shared {
 			limit, supposed := l.supposedLimit(&c.Member, r.Settings)
 			c.Client, c.Supposed = ClientOf(&c.Member, r.Settings), supposed && !r.HasLimit
 			c.setLimit(limit.Value)
