@@ -8,6 +8,7 @@ import (
 	"github.com/foghorn/foghorn/internal/judge/capacity"
 	"github.com/foghorn/foghorn/internal/judge/delivery"
 	"github.com/foghorn/foghorn/internal/judge/eviction"
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/pace"
 	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/rules"
@@ -41,7 +42,7 @@ type group struct {
 	sample       roster.Sample
 	client       client.Kind
 	style        view.Style
-	settings     cluster.GroupSettings
+	ruled        cluster.GroupSettings        // by pattern
 	every        cluster.Maybe[time.Duration] // how long it usually holds its commits back
 	saving       saving
 }
@@ -52,8 +53,7 @@ func (j *Judge) group(name string) *group {
 	if g != nil {
 		return g
 	}
-	g = &group{judge: j, name: name, settings: j.settingsOf(name)}
-	g.every = cluster.Maybe[time.Duration]{Value: g.settings.CommitsEvery, Known: g.settings.CommitsEvery > 0}
+	g = &group{judge: j, name: name, ruled: j.ruled(name)}
 	g.roster = roster.New(g, j.snapshot != nil && j.snapshot.Time.After(j.started))
 	g.ledger = eviction.NewLedger(g.roster)
 	g.pace = pace.NewTracker(g)
@@ -65,6 +65,8 @@ func (j *Judge) group(name string) *group {
 	g.restore()
 	return g
 }
+
+func (g *group) settings() cluster.GroupSettings { return g.judge.setup.Groups[g.name].Or(g.ruled) }
 
 // These make it a [roster.Listener].
 
@@ -111,10 +113,11 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 		shown.Pace = g.pace.Report(s.Time, view.Limit{})
 		shown.Pace.Batch = view.Batch{}
 	} else {
-		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, g.pace.Client(), g.settings))
+		shown.Pace = g.pace.Report(s.Time, g.ledger.LimitOf(typical, g.pace.Client(), g.settings()))
 		shown.Pace.Static = typical.InstanceID != ""
 	}
 	g.every = shown.CommitsEvery()
+	shown.Lag.CatchUp = lag.Forecast(shown.Group, &shown.Lag.LagFigures, g.every)
 	shown.Capacity = g.capacity.Report(shown, s.Time, g)
 	if shown.Type == cluster.Share {
 		g.reportDeliveries(shown, log.Shares)
@@ -125,13 +128,13 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 // concludePace tells the pace what the rest of the view shows. typical may be nil.
 func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
 	if typical != nil {
-		g.client = eviction.ClientOf(typical, g.settings)
+		g.client = eviction.ClientOf(typical, g.settings())
 	}
 	present := pace.Present{
 		Time:     g.sample.Time,
-		Client:   cmp.Or(g.settings.Client, g.client),
+		Client:   cmp.Or(g.settings().Client, g.client),
 		Type:     shown.Type,
-		Settings: g.settings,
+		Settings: g.settings(),
 		Newcomer: g.roster.Newcomer(),
 		Backlog:  g.sample.Backlog,
 	}
@@ -182,7 +185,7 @@ func (g *group) review(final bool) {
 	g.ledger.Review(&eviction.Review{
 		Now:      g.judge.brokerTime(g.judge.snapshot.Time),
 		Logs:     g,
-		Settings: g.settings,
+		Settings: g.settings(),
 		HasLimit: g.pace.Client() == client.Java,
 		Shared:   g.sample.Group != nil && g.sample.Group.Type == cluster.Share,
 		Style:    g.style,

@@ -114,8 +114,9 @@ func (j *Judge) apply(e *cluster.Event) {
 	}
 }
 
-func (j *Judge) settingsOf(group string) cluster.GroupSettings {
-	return j.setup.SettingsOf(group).Or(j.stated[group])
+// ruled returns what patterns state of a group.
+func (j *Judge) ruled(group string) cluster.GroupSettings {
+	return j.setup.GroupRules.Of(group).Or(j.stated[group])
 }
 
 func (j *Judge) reread(partition int32) {
@@ -149,7 +150,7 @@ func (j *Judge) measure() {
 	for i := range j.snapshot.Groups {
 		seen := &j.snapshot.Groups[i]
 		g := j.groups[seen.Name]
-		g.lag = j.book.Measure(seen, g.every)
+		g.lag = j.book.Measure(seen, g.every.Value)
 	}
 }
 

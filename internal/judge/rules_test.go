@@ -9,6 +9,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -358,10 +359,17 @@ func TestAFasterReleaseClearsTheWarning(t *testing.T) {
 	near(t, "time per record", s.view.Group("g").Pace.Record.Best, 40*time.Millisecond, 0.1)
 }
 
-func TestTheStatedBatchSizeSettlesAPrediction(t *testing.T) {
+func TestWhatIsStatedSettlesAPrediction(t *testing.T) {
 	_, lines := load(t, "scenarios-full-size")
-	for records, want := range map[int]finding.Severity{0: finding.Notice, 500: finding.Warning, 160: ""} {
-		views := playback{settings: map[string]cluster.GroupSettings{"latent-spring": {MaxPollRecords: records}}}.play(lines)
-		equal(t, fmt.Sprint("with ", records), finding.Worst(alarms(views[len(views)-1], "latent-spring")), want)
+	for settings, want := range map[cluster.GroupSettings]finding.Severity{
+		{}:                         finding.Notice,
+		{MaxPollRecords: 500}:      finding.Notice,
+		{Handler: client.Blocking}: finding.Notice,
+		{MaxPollRecords: 500, Handler: client.Blocking}: finding.Warning,
+		{MaxPollRecords: 160}:                           "",
+		{Handler: client.Detached}:                      "",
+	} {
+		views := playback{settings: map[string]cluster.GroupSettings{"latent-spring": settings}}.play(lines)
+		equal(t, fmt.Sprintf("with %+v", settings), finding.Worst(alarms(views[len(views)-1], "latent-spring")), want)
 	}
 }

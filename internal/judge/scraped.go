@@ -71,7 +71,7 @@ func (j *Judge) scrapedGroups(v *view.View) (groups []view.Group) {
 			g = &view.Group{
 				Group:    &cluster.Group{Name: value.Group, Coordinator: cluster.Unknown, Problem: "Prometheus shows only its lag"},
 				Cluster:  v.Name,
-				Settings: j.settingsOf(value.Group),
+				Settings: j.setup.Groups[value.Group].Or(j.ruled(value.Group)),
 			}
 			byName[value.Group] = g
 		}

@@ -31,6 +31,19 @@ func TestAnUpgradeKeepsWhatWasLearnedAndRepeatsNoAlert(t *testing.T) {
 		t.Errorf("there are %d past findings", len(saved.Past))
 	}
 
+	// Where that release ended on a wrong verdict or none, the right one is news.
+	misjudged := make(map[string]bool)
+	for _, g := range fleetGroups(t, "fleet") {
+		var warned []finding.Code
+		for _, f := range saved.Open {
+			if f.Group == g.Group && f.Severity != finding.Notice {
+				warned = append(warned, f.Code)
+			}
+		}
+		wrong := func(code finding.Code) bool { return !slices.Contains(slices.Concat(g.Expect, g.Also), code) }
+		misjudged[g.Group] = slices.ContainsFunc(warned, wrong) || len(warned) == 0 && len(g.Expect) > 0
+	}
+
 	var events []cluster.Event
 	cleaned := slices.DeleteFunc(slices.Clone(all), func(o cluster.Observation) bool {
 		if o.Event != nil {
@@ -50,13 +63,13 @@ func TestAnUpgradeKeepsWhatWasLearnedAndRepeatsNoAlert(t *testing.T) {
 		opened, cleared := finding.Changes(saved.Open, v.Findings)
 		for change, findings := range map[string][]finding.Finding{"opened": opened, "cleared": cleared} {
 			for _, f := range findings {
-				if f.Severity != finding.Notice {
+				if f.Severity != finding.Notice && !misjudged[f.Group] {
 					t.Errorf("%s, %s: %s", name, change, f.Summary)
 				}
 			}
 		}
 		for _, g := range v.Groups {
-			if was, found := memory(g.Name); found && g.Evictions.Total != was.Evictions.Count.Total {
+			if was, found := memory(g.Name); found && !misjudged[g.Name] && g.Evictions.Total != was.Evictions.Count.Total {
 				t.Errorf("%s: %s had %d evictions, and has %d", name, g.Name, was.Evictions.Count.Total, g.Evictions.Total)
 			}
 		}

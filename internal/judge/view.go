@@ -36,7 +36,7 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 	judged := rules.Group{Now: s.Time, BrokerNow: j.brokerTime(s.Time), TopicsFiltered: j.setup.TopicsFiltered || len(s.ShedTopics) > 0}
 	for i := range s.Groups {
 		g, shown := j.groups[s.Groups[i].Name], &v.Groups[i]
-		*shown = view.Group{Group: &s.Groups[i], Cluster: v.Name, Settings: g.settings, Lag: g.lag, PollGap: pollGaps[g.name]}
+		*shown = view.Group{Group: &s.Groups[i], Cluster: v.Name, Settings: g.settings(), Lag: g.lag, PollGap: pollGaps[g.name]}
 		if shown.Consumes() {
 			g.refresh(shown, log)
 			judged.Group, judged.Watched = shown, s.Time.Sub(cmp.Or(g.watched, j.started))

@@ -15,15 +15,16 @@ const UpToDate = 30 * time.Second
 // UnknownHold is how long a group may hold a commit back until its own habit has shown. It is tuned.
 const UnknownHold = time.Hour
 
-// catchUp forecasts for a group that usually holds its commits back for every.
-// If it has stopped, the last minute's rate says nothing of it.
-func catchUp(f *view.LagFigures, every cluster.Maybe[time.Duration], stopped bool) view.CatchUp {
+// Forecast says where lag is heading, in a group that usually holds its commits back for every.
+func Forecast(g *cluster.Group, f *view.LagFigures, every cluster.Maybe[time.Duration]) view.CatchUp {
 	const horizon = 30 * 24 * time.Hour // a longer forecast from a minute's rates means nothing
 	if !f.Records.Known || f.Unread > 0 {
 		return view.CatchUp{}
 	}
 	allowed := UpToDate + every.Value*5/4 // a commit is seldom later than that
 	recent := f.Age.Known && f.Age.Value < allowed
+	// The last minute's rate says nothing of a group whose members have gone.
+	stopped := len(g.Members) == 0 && g.Protocol != ""
 	gain := f.Out.Value - f.In.Value
 	switch rates := f.In.Known && f.Out.Known; {
 	case f.Records.Value == 0, recent && every.Value > 0:

@@ -28,8 +28,8 @@ type reading struct {
 
 // Measure returns a group's lag in the last snapshot. Called again for the same
 // snapshot, it only brings in what Answer has added. every is how long the group
-// usually holds its commits back.
-func (b *Book) Measure(g *cluster.Group, every cluster.Maybe[time.Duration]) view.Lag {
+// usually holds its commits back. The outlook is left to [Forecast].
+func (b *Book) Measure(g *cluster.Group, every time.Duration) view.Lag {
 	if !g.Consumes() || g.Problem != "" {
 		return view.Lag{}
 	}
@@ -66,7 +66,7 @@ func (b *Book) Measure(g *cluster.Group, every cluster.Maybe[time.Duration]) vie
 			moved, result.MovedAt = advance{moved.all + read, moved.behind + step.behind}, now
 		}
 		t.Left = read == 0 && !reads[t.Name] && (isNew && settled || before != nil && before.Left)
-		t.In, t.Out = r.topic.written.average(windowFor(every.Value)), r.read.rate(every.Value)
+		t.In, t.Out = r.topic.written.average(windowFor(every)), r.read.rate(every)
 	}
 	result.Unread = g.Shed
 	b.total(&result)
@@ -75,9 +75,6 @@ func (b *Book) Measure(g *cluster.Group, every cluster.Maybe[time.Duration]) vie
 		state.gaining.add(now, result.Age)
 	}
 	result.Growth = state.trend.report()
-	// The last minute's rate says nothing of a group whose members have gone.
-	stopped := len(g.Members) == 0 && g.Protocol != "" && result.Records.Value > 0
-	result.CatchUp = catchUp(&result.LagFigures, every, stopped)
 	result.Expiry = b.expiry(&result, cluster.Maybe[bool]{Value: state.gaining.Younger, Known: state.gaining.Known})
 	state.last, state.topics, state.measured = result, readings, now
 	return result

@@ -150,17 +150,15 @@ func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.T
 		ev.idle = nil // a release has changed the way that it commits
 	}
 	ev.style, ev.usualStep = ev.findStyle(profile), int(medianSize(ev.gaps))
-	ev.takesBatches = ev.style.Kind == view.EachPoll && count(ev.gaps, func(g Gap) bool { return g.Records > 1 && !g.is(first) }) >= minSupport
+	lingered, lingers := ev.findBatching(profile)
 	if ev.style.Kind == "" && !slices.ContainsFunc(ev.gaps, func(g Gap) bool { return g.is(backlogged) }) {
 		ev.record = view.Range{}
 		return false
 	}
 	m := ev.model(profile)
 	ev.record, ev.holdsTimer = ev.estimate(m, release, p.Newcomer), m.holdsTimer(ev.gaps, release)
-	if profile.BatchOnRequest && ev.takesBatches {
-		if record, found := lingering(ev.gaps); found {
-			ev.record = record
-		}
+	if lingers {
+		ev.record = lingered
 	}
 	return true
 }

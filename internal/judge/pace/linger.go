@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
@@ -22,12 +23,27 @@ const (
 	callJitter      = 0.03 // seconds
 )
 
-// lingering returns the time per record of a member whose polls wait to fill, if the gaps show that they do.
-func lingering(all []Gap) (view.Range, bool) {
-	gaps := gapsWhere(series.Tail(all, 2*recentGaps), func(g Gap) bool { return g.Resolution == 0 && !g.is(first|backlogged|unsampled) })
+// findBatching notes whether a client that leaves the batch to its caller is asked for
+// several records. It returns the time per record, if its polls wait to fill.
+func (ev *evidence) findBatching(profile *client.Profile) (record view.Range, lingers bool) {
+	ev.takesBatches = false
+	if !profile.BatchOnRequest || ev.style.Kind != view.EachPoll {
+		return record, false
+	}
+	gaps := gapsWhere(series.Tail(ev.gaps, 2*recentGaps), func(g Gap) bool { return g.Resolution == 0 && !g.is(first|backlogged|unsampled) })
 	if len(gaps) < leastLingerGaps {
+		return record, false
+	}
+	record, lingers = lingering(gaps)
+	if lingers && record.Best.Seconds() < callJitter { // with nothing left over, it may as well be a timer
+		ev.style.Kind = view.OnTimer
 		return view.Range{}, false
 	}
+	ev.takesBatches = count(gaps, func(g Gap) bool { return g.Records > 1 }) >= minSupport
+	return record, lingers
+}
+
+func lingering(gaps []Gap) (view.Range, bool) {
 	shortest := slices.MinFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Length, b.Length) }).Length
 	for timeout := min(math.Floor(float64(shortest)+callJitter), longestLinger); timeout >= 1; timeout-- {
 		if record := leftOver(gaps, timeout); fitsLinger(gaps, timeout, record) {

@@ -21,11 +21,8 @@ var NoConsumers = &Rule{
 	Symptom:     Stop,
 	Explains:    effectsOfStop,
 	Consequence: "The backlog waits until a consumer starts, or until retention deletes it.",
-	Steps: []finding.Step{
-		{Text: "Start the application, and see why it stopped."},
-		{Text: "If it is retired, delete the group with `kafka-consumer-groups.sh --delete`."},
-	},
-	Claim: calm,
+	Steps:       []finding.Step{{Text: "Start the application, and see why it stopped."}},
+	Claim:       calm,
 	Manual: Manual{
 		Section: Lag,
 		Text: "A group with a backlog has had no members for 90 seconds, or one that assigns its own partitions has not committed for five minutes. " +
@@ -62,6 +59,7 @@ func noConsumers(g *Group) Answer {
 	}
 
 	f := &finding.Finding{Since: g.Now.Add(-idle)}
+	f.Steps = []finding.Step{{Text: "If it is retired, delete the group with `" + g.tool() + " --delete`."}}
 	f.Summary = fmt.Sprintf("%s has no consumers, and is behind by %s.", g.name(), g.backlog(f))
 	switch last := series.Last(g.Evictions.Departures); {
 	case !last.At.IsZero() && fruitless(&last):

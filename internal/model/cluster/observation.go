@@ -91,5 +91,5 @@ type Setup struct {
 	Brokers        bool                     `json:"brokers,omitzero"`
 	TopicsFiltered bool                     `json:"topics_filtered,omitzero"`
 	Groups         map[string]GroupSettings `json:"groups,omitempty"`
-	GroupRules     []GroupRule              `json:"group_rules,omitempty"`
+	GroupRules     GroupRules               `json:"group_rules,omitempty"`
 }

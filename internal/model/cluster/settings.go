@@ -38,11 +38,12 @@ type GroupRule struct {
 	GroupSettings
 }
 
-// SettingsOf returns what is stated about a group. For each setting its exact
-// name wins, and then the first rule that matches.
-func (s *Setup) SettingsOf(group string) GroupSettings {
-	settings := s.Groups[group]
-	for _, rule := range s.GroupRules {
+// GroupRules are in order. For each setting, the first that matches and states it wins.
+type GroupRules []GroupRule
+
+// Of returns what they state about a group.
+func (rules GroupRules) Of(group string) (settings GroupSettings) {
+	for _, rule := range rules {
 		if rule.Match != nil && rule.Match.MatchString(group) {
 			settings = settings.Or(rule.GroupSettings)
 		}

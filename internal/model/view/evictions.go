@@ -135,7 +135,7 @@ const (
 )
 
 var reasonTexts = map[Reason]string{
-	NoPollLimit:  "its client has no poll limit",
+	NoPollLimit:  "no poll limit applies to it",
 	NoPartitions: "it had no partitions",
 	Overlapped:   "another member joined before it had gone, as after a kill",
 	NoWork:       "it had no records in hand one poll limit before it left",

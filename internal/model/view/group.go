@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -67,7 +68,9 @@ func (g *Group) CommitsEvery() cluster.Maybe[time.Duration] {
 		every.Value = max(every.Value, period)
 	}
 	every.Value = max(every.Value, g.Roster.ScheduledAway)
-	every.Known = every.Known || g.Type == cluster.Share
+	// A member that lost its place with records in hand was holding nothing back.
+	forcedOut := slices.ContainsFunc(g.Evictions.Departures, func(d Departure) bool { return d.Forced() })
+	every.Known = every.Known || forcedOut || g.Type == cluster.Share
 	return every
 }
 

@@ -43,6 +43,10 @@ func fill(v reflect.Value, path string, text func(path string) string) {
 	case reflect.Float64:
 		v.SetFloat(1)
 	case reflect.Pointer:
+		if v.Type() == reflect.TypeFor[*regexp.Regexp]() {
+			v.Set(reflect.ValueOf(regexp.MustCompile(regexp.QuoteMeta(text(path)))))
+			return
+		}
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem(), path, text)
 	case reflect.Slice:
@@ -123,7 +127,7 @@ func ownPath(path string) string { return path }
 func TestWhatIsWrittenIsRead(t *testing.T) {
 	setup, all := everything(ownPath)
 	gotSetup, got, end := read(write(t, setup, all, false))
-	if diff := cmp.Diff(setup, gotSetup) + cmp.Diff(all, got); diff != "" || !errors.Is(end, io.EOF) {
+	if diff := cmp.Diff(setup, gotSetup, cmp.Transformer("text", (*regexp.Regexp).String)) + cmp.Diff(all, got); diff != "" || !errors.Is(end, io.EOF) {
 		t.Error(end, diff)
 	}
 }

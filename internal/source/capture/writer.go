@@ -16,7 +16,7 @@ type Writer struct {
 	names  *pseudonyms // nil unless it anonymises
 
 	// Patterns would give names away, and match no pseudonym. So each group is given what they state of it.
-	rules  cluster.Setup
+	rules  cluster.GroupRules
 	stated map[string]bool
 }
 
@@ -32,7 +32,7 @@ func NewWriter(w io.Writer, setup cluster.Setup, anonymise bool) (*Writer, error
 	}
 	c := &Writer{stream: stream, lines: json.NewEncoder(stream)}
 	if anonymise {
-		c.names, c.rules, c.stated = newPseudonyms(), cluster.Setup{GroupRules: setup.GroupRules}, make(map[string]bool)
+		c.names, c.rules, c.stated = newPseudonyms(), setup.GroupRules, make(map[string]bool)
 		setup = c.names.setup(setup)
 	}
 	return c, c.lines.Encode(Header{Version: Version, Anonymised: anonymise, Setup: setup})
@@ -58,7 +58,7 @@ func (c *Writer) Write(o cluster.Observation) error {
 
 // stateRules writes what the rules state of each group that an observation is the first to name.
 func (c *Writer) stateRules(o *cluster.Observation) error {
-	if len(c.rules.GroupRules) == 0 {
+	if len(c.rules) == 0 {
 		return nil
 	}
 	for _, group := range o.Groups() {
@@ -66,7 +66,7 @@ func (c *Writer) stateRules(o *cluster.Observation) error {
 			continue
 		}
 		c.stated[group] = true
-		if settings := c.rules.SettingsOf(group); settings != (cluster.GroupSettings{}) {
+		if settings := c.rules.Of(group); settings != (cluster.GroupSettings{}) {
 			if err := c.Write(cluster.Observation{Stated: &cluster.Stated{Group: group, GroupSettings: settings}}); err != nil {
 				return err
 			}
