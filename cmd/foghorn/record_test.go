@@ -88,11 +88,16 @@ func TestCheckReplays(t *testing.T) {
 
 	save(t, "cut.capture", string(file[:len(file)*3/4]))
 	expect(t, "check --replay cut.capture", report.ExitCritical, "eviction-loop", "cut short")
+	expect(t, "check --replay cut.capture --group healthy", report.ExitUnchecked, "cut short or damaged")
+	expect(t, "record --replay cut.capture --anonymise cut-copy.capture", 0, "so its copy is too")
+	expect(t, "check --replay cut-copy.capture", report.ExitCritical, "eviction-loop", "cut short")
 	save(t, "damaged.capture", string(file[:len(file)-1])+"\xff")
 	expect(t, "check --replay damaged.capture", report.ExitUnchecked, "cannot replay damaged.capture: it is damaged")
 	expect(t, "serve --replay damaged.capture --listen 127.0.0.1:0", report.ExitUnchecked, "it is damaged")
 
 	save(t, "foghorn.yaml", "clusters: [{groups: {falling-behind: {max_lag_records: 1}}}]")
+	expect(t, "check --replay lab.capture --group falling-behind", report.ExitWarning, "lag-exceeded")
+	save(t, "foghorn.yaml", "clusters: [{group_rules: [{match: falling-.*, max_lag_records: 1}]}]")
 	expect(t, "check --replay lab.capture --group falling-behind", report.ExitWarning, "lag-exceeded")
 }
 

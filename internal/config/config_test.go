@@ -232,3 +232,40 @@ func TestReceiversCanBePassedOver(t *testing.T) {
 		}
 	}
 }
+
+func TestGroupRules(t *testing.T) {
+	c, err := Load(Overrides{File: write(t, `clusters:
+  - brokers: a
+    groups: {pay-worker: {handler: Blocking}}
+    group_rules:
+      - {match: .*-worker, handler: detached}
+      - {match: [pay-.*, flink], handler: blocking, commits_every: 10m}
+`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	named, rules := c.Clusters[0].Settings(), cluster.GroupRules(c.Clusters[0].Rules())
+	for group, want := range map[string]cluster.GroupSettings{
+		"pay-worker":     {Handler: client.Blocking, CommitsEvery: 10 * time.Minute},
+		"pay-old-worker": {Handler: client.Detached, CommitsEvery: 10 * time.Minute},
+		"mail-worker":    {Handler: client.Detached},
+		"flink-2":        {},
+	} {
+		if got := named[group].Or(rules.Of(group)); got != want {
+			t.Errorf("%s: got %+v, want %+v", group, got, want)
+		}
+	}
+
+	for rule, want := range map[string]string{
+		"{handler: detached}":          "needs `match`",
+		"{match: a}":                   "and a setting",
+		"{match: a, handler: async}":   "line 1: `async` is not a kind of handler",
+		"{match: a, commits_every: 5}": "not a length of time",
+		"{match: a, commit_every: 5m}": "commits_every",
+	} {
+		_, err := Load(Overrides{File: write(t, "clusters: [{brokers: a, group_rules: ["+rule+"]}]")})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", rule, err, want)
+		}
+	}
+}

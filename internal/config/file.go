@@ -206,13 +206,14 @@ func unknownKeys(n *yaml.Node, t reflect.Type) (faults []fault) {
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		var known []string
-		for field := range t.Fields() {
+		fields := slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
+		for _, field := range fields {
 			known = append(known, field.Tag.Get("yaml"))
 		}
 		for i := 0; i+1 < len(n.Content); i += 2 {
 			key := n.Content[i]
 			if at := slices.Index(known, key.Value); at >= 0 {
-				faults = append(faults, unknownKeys(n.Content[i+1], t.Field(at).Type)...)
+				faults = append(faults, unknownKeys(n.Content[i+1], fields[at].Type)...)
 			} else if key.Tag != "!!merge" {
 				faults = append(faults, fault{key.Line, unknownKey(key.Value, known)})
 			}

@@ -18,9 +18,18 @@ type app struct {
 	record   time.Duration
 	members  int
 	latest   bool // auto.offset.reset
+
+	// handler says what becomes of a slow one. It is "" (evicted), "detached", "unlimited"
+	// (dropped only by a rebalance), "starving" (of heartbeats) or "transactional".
+	handler string
+	cost    time.Duration // of each batch
+	every   time.Duration // the period of its timer, if not the usual one
 }
 
-const session = 45 * time.Second
+const (
+	session     = 45 * time.Second
+	transaction = 10 * time.Second
+)
 
 // A process is one running consumer.
 type process struct {
@@ -37,6 +46,7 @@ type process struct {
 	paused    bool
 	dead      bool
 	stopped   bool
+	polledAt  time.Time
 	commitAt  time.Time // when its timer is next due
 }
 
@@ -105,6 +115,9 @@ func (p *process) take(index, of int) {
 }
 
 func (p *process) timer() time.Duration {
+	if p.every > 0 {
+		return p.every
+	}
 	return map[string]time.Duration{"auto": 5 * time.Second, "background": 5 * time.Second, "flush": time.Minute}[p.commits]
 }
 
@@ -142,7 +155,7 @@ func (p *process) commit() {
 		}
 	}
 	if len(offsets) > 0 {
-		p.w.tell(cluster.Event{Kind: cluster.Committed, Offsets: offsets})
+		p.w.tell(cluster.Event{Kind: cluster.Committed, Offsets: offsets, Transactional: p.handler == "transactional"})
 	}
 }
 
@@ -160,14 +173,18 @@ func (p *process) poll() {
 	if len(batch) == 0 {
 		return
 	}
-	p.busy = true
+	p.busy, p.polledAt = true, w.now
 	p.polls++
 	poll := p.polls
 	overrunAt := p.limit + w.about(20*time.Millisecond, 0.9)
 	if w.newProtocol { // it looks at each heartbeat
 		overrunAt += w.about(2500*time.Millisecond, 0.99)
 	}
-	if time.Duration(len(batch))*p.record*2 > p.limit {
+	if p.handler == "starving" {
+		overrunAt = session - w.about(time.Second, 0.99)
+	}
+	slow := p.cost > 0 || time.Duration(len(batch))*p.record*2 > min(p.limit, overrunAt) || p.meetsSlowRecord()
+	if slow && (p.handler == "" || p.handler == "starving") {
 		w.after(overrunAt, func() {
 			if p.busy && p.polls == poll && !p.gone() {
 				w.evictions[p.id]++
@@ -178,7 +195,17 @@ func (p *process) poll() {
 			}
 		})
 	}
+	if p.cost > 0 {
+		next := maps.Clone(p.positions)
+		w.after(p.cost, func() { p.handle(batch, next) })
+		return
+	}
 	p.handle(batch, maps.Clone(p.positions))
+}
+
+func (p *process) meetsSlowRecord() bool {
+	at, held := p.positions[0]
+	return held && slices.ContainsFunc(p.w.logs[0][at:min(int(at)+p.batch, len(p.w.logs[0]))], func(r record) bool { return r.extra > 0 })
 }
 
 // handle works through a batch. next is where each partition's records come from.
@@ -188,11 +215,14 @@ func (p *process) handle(batch []int, next map[int]int64) {
 		w.after(time.Second, p.stop)
 		return
 	}
-	w.after(w.about(p.record, 0.1), func() {
+	w.after(w.about(p.record, 0.1)+w.logs[n][next[n]].extra, func() {
 		if p.gone() {
 			return
 		}
 		next[n]++
+		if p.handler == "transactional" && len(batch) == 1 && w.now.Sub(p.polledAt) > transaction {
+			w.leave(p)
+		}
 		evicted := p.assigned == nil
 		if !evicted && (len(batch) == 1 || p.commits == "record") {
 			p.finish(next)

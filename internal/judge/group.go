@@ -133,7 +133,7 @@ func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
 	present := pace.Present{
 		Time:     g.sample.Time,
 		Client:   cmp.Or(g.settings().Client, g.client),
-		Type:     shown.Type,
+		LikeJava: shown.Type == cluster.Consumer || typical != nil && typical.Traits.UserData == client.Null && typical.Traits.Rack != client.Absent,
 		Settings: g.settings(),
 		Newcomer: g.roster.Newcomer(),
 		Backlog:  g.sample.Backlog,

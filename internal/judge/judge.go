@@ -2,8 +2,9 @@
 // clock, so a capture drives it as a live cluster does.
 //
 // For each group, package roster follows the members, package eviction says why
-// they left, package pace learns how they work, and package lag how far behind
-// they are. Package delivery follows a share group's records. Package rules then makes findings of it.
+// they left, package pace learns how they work, package lag how far behind they
+// are, and package capacity how many they need to be. Package delivery follows a
+// share group's records. Package rules then makes findings of it.
 package judge
 
 import (

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
@@ -206,5 +208,24 @@ func TestAnonymisingChangesNoVerdict(t *testing.T) {
 				t.Fatalf("%s, view %d: %s", name, i, diff)
 			}
 		}
+	}
+}
+
+func TestRulesOutliveAnonymising(t *testing.T) {
+	setup, all := load(t, "scenarios")
+	setup.GroupRules = cluster.GroupRules{{Match: regexp.MustCompile("^falling-.*$"), GroupSettings: cluster.GroupSettings{MaxLagRecords: 1}}}
+	var file bytes.Buffer
+	w := must(capture.NewWriter(&file, setup, true))
+	for _, o := range all {
+		if err := w.Write(o); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	want, got := series.Last(replay(setup, all)).Findings, series.Last(replay(readCapture(t, &file))).Findings
+	if !slices.Contains(codesOf(want), rules.LagExceeded.Code) || !slices.Equal(codesOf(got), codesOf(want)) {
+		t.Errorf("got %v, want %v", codesOf(got), codesOf(want))
 	}
 }

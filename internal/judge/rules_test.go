@@ -373,3 +373,41 @@ func TestWhatIsStatedSettlesAPrediction(t *testing.T) {
 		equal(t, fmt.Sprintf("with %+v", settings), finding.Worst(alarms(views[len(views)-1], "latent-spring")), want)
 	}
 }
+
+func TestTransactionsThatAlwaysLastLong(t *testing.T) {
+	s := newScript(t)
+	var stable int64
+	s.rate, s.edit = 10, func(snapshot *cluster.Snapshot) { snapshot.Topics[0].Partitions[0].Stable = stable }
+	checkpointAfter := func(d time.Duration) (worst finding.Severity) {
+		for range d / refresh {
+			s.wait(refresh, s.keepUp(1))
+			worst = finding.Worst(append(slices.Clone(s.view.Findings), finding.Finding{Severity: worst}))
+		}
+		stable = s.ends[0]
+		s.commit(0, stable)
+		return worst
+	}
+	equal(t, "the first", checkpointAfter(5*time.Minute), finding.Notice)
+	equal(t, "the second", checkpointAfter(5*time.Minute), "")
+	equal(t, "a late one", checkpointAfter(6*time.Minute), "")
+	equal(t, "one that hangs", checkpointAfter(10*time.Minute), finding.Warning)
+	for range 30 {
+		checkpointAfter(30 * time.Second)
+	}
+	equal(t, "a long one after short ones", checkpointAfter(3*time.Minute), finding.Warning)
+}
+
+func TestOnlyAShortLimitAsksForLooks(t *testing.T) {
+	for limit, want := range map[time.Duration]bool{15 * time.Second: true, 5 * time.Minute: false} {
+		w := newWorld(1, 1)
+		w.app = app{clientID: "consumer-billing-1", commits: "poll", limit: limit, batch: 500, record: limit / 250, members: 1}
+		w.deploy()
+		w.produce(0.2, 1)
+		f := newWatcher(t, w)
+		f.start()
+		asked := false
+		f.watch(31*time.Minute, func() { asked = asked || len(f.judge.Looks()) > 0 })
+		equal(t, fmt.Sprint("asked at ", limit), asked, want)
+		equal(t, fmt.Sprint("still asking at ", limit), len(f.judge.Looks()), 0)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -49,6 +50,10 @@ func (a arguments) number(key string, usual int) int {
 	return must(strconv.Atoi(cmp.Or(a[key], strconv.Itoa(usual))))
 }
 
+func (a arguments) fraction(key string) float64 {
+	return must(strconv.ParseFloat(cmp.Or(a[key], "0"), 64))
+}
+
 func (a arguments) duration(key string, usual time.Duration) time.Duration {
 	return must(time.ParseDuration(cmp.Or(a[key], usual.String())))
 }
@@ -79,7 +84,9 @@ func (s *scenario) changeCluster(name string, args arguments) bool {
 			s.foghorn.log = logDenied
 		}
 	case "traffic":
-		w.produce(must(strconv.ParseFloat(args[""], 64)), args.number("partitions", len(w.logs)))
+		w.produceHot(args.fraction(""), args.number("partitions", len(w.logs)), args.fraction("hot"))
+	case "slow-record":
+		w.writeSlow(args.duration("", 0))
 	case "burst":
 		w.write(args.number("partition", 0), args.number("", 0), false)
 	case "poison":
@@ -108,6 +115,8 @@ func (s *scenario) changeApp(name string, args arguments) bool {
 		a.clientID, a.commits = cmp.Or(args["client-id"], a.clientID), cmp.Or(args["commits"], a.commits)
 		a.limit, a.record = args.duration("limit", a.limit), args.duration("record", a.record)
 		a.batch, a.members = args.number("batch", a.batch), args.number("members", a.members)
+		a.cost, a.every = args.duration("cost", a.cost), args.duration("every", a.every)
+		a.handler = strings.TrimPrefix(cmp.Or(args["handler"], a.handler), "blocking")
 		a.latest = a.latest || args["reset"] == "latest"
 		w.stop()
 		w.deploy()
@@ -115,9 +124,13 @@ func (s *scenario) changeApp(name string, args arguments) bool {
 		w.stop()
 	case "kill":
 		w.processes[0].kill()
+	case "join":
+		w.launch(fmt.Sprint("10.0.1.", len(w.processes)))
+	case "leave":
+		w.processes[len(w.processes)-1].stop()
 	case "slow":
-		for _, p := range w.processes {
-			p.record = args.duration("", 0)
+		for _, p := range w.processes[:args.number("members", len(w.processes))] {
+			p.record, p.cost = args.duration("", p.record), args.duration("cost", p.cost)
 		}
 	case "pause", "resume":
 		for _, p := range w.processes {
@@ -139,7 +152,13 @@ func (s *scenario) changeFoghorn(name string, args arguments) bool {
 	case "quit":
 		f.stop()
 	case "state":
-		f.settings["billing"] = cluster.GroupSettings{MaxPollRecords: args.number("batch", 0), PollLimit: args.duration("limit", 0)}
+		f.settings["billing"] = cluster.GroupSettings{
+			MaxPollRecords: args.number("batch", 0),
+			PollLimit:      args.duration("limit", 0),
+			Handler:        client.Handler(args["handler"]),
+			CommitsEvery:   args.duration("commits-every", 0),
+			MaxLag:         args.duration("max-lag", 0),
+		}
 	case "unreachable", "reachable":
 		f.cutOff = name == "unreachable"
 	case "show":
@@ -181,12 +200,24 @@ func (s *scenario) show(v *view.View, part string) {
 	case "timeline":
 		for _, d := range g.Evictions.Departures {
 			verdict := map[bool]string{true: "evicted", false: "left"}[d.Evicted]
+			if d.Removal != "" {
+				verdict = "removed"
+			}
 			s.say("%s to %s %s %s: %s", clock(d.Joined), clock(d.At), d.Member.ID, verdict, d.Reason.Text())
 		}
 	case "count":
 		s.say("evictions: %d", g.Evictions.Total)
 	case "client":
 		s.say("%s, with a limit of %s and a batch of %d", g.Pace.Client.Title(), g.Pace.Limit.Value, g.Pace.Batch.Records)
+	case "causes":
+		for _, f := range g.Findings {
+			s.say("%s %s: %v; first, %s", f.Severity, f.Code, f.Causes, firstStep(f.Steps[0]))
+		}
+	case "members":
+		s.say("members: %d at work, %d to keep up, %d to catch up", g.Capacity.Working, g.Capacity.KeepUp.Value, g.Capacity.CatchUp.Value)
+	case "outlook":
+		outlook := [...]string{"no outlook", "keeping up", "catching up", "never catches up"}[g.Lag.CatchUp.Outlook]
+		s.say("%s, at %.0f records a second (known: %t)", outlook, g.Lag.Out.Value, g.Lag.Out.Known)
 	case "checks":
 		for _, c := range v.Checks {
 			if strings.Contains(c.Text, "billing") {

@@ -44,6 +44,7 @@ type world struct {
 type record struct {
 	written time.Time
 	poison  bool
+	extra   time.Duration // on top of the usual time for a record
 }
 
 type appointment struct {
@@ -90,14 +91,21 @@ func (w *world) about(d time.Duration, share float64) time.Duration {
 }
 
 // produce writes so many records a second to the first partitions, at random times.
-func (w *world) produce(rate float64, partitions int) {
+func (w *world) produce(rate float64, partitions int) { w.produceHot(rate, partitions, 0) }
+
+// produceHot first sends a share of them to partition 0.
+func (w *world) produceHot(rate float64, partitions int, hot float64) {
 	w.traffic++
 	traffic := w.traffic
 	var next func()
 	next = func() {
 		w.after(time.Duration(w.r.ExpFloat64()/rate*1e9), func() {
 			if w.traffic == traffic {
-				w.write(w.r.IntN(partitions), 1, false)
+				p := w.r.IntN(partitions)
+				if hot > 0 && w.r.Float64() < hot {
+					p = 0
+				}
+				w.write(p, 1, false)
 				next()
 			}
 		})
@@ -108,10 +116,16 @@ func (w *world) produce(rate float64, partitions int) {
 }
 
 func (w *world) write(p, records int, poison bool) {
-	w.logs[p] = append(w.logs[p], slices.Repeat([]record{{w.now.Truncate(time.Millisecond), poison}}, records)...)
+	w.logs[p] = append(w.logs[p], slices.Repeat([]record{{written: w.now.Truncate(time.Millisecond), poison: poison}}, records)...)
 	for _, m := range w.members {
 		m.poll()
 	}
+}
+
+// writeSlow writes a record that takes so much longer.
+func (w *world) writeSlow(extra time.Duration) {
+	w.logs[0] = append(w.logs[0], record{written: w.now.Truncate(time.Millisecond), extra: extra})
+	w.write(0, 0, false)
 }
 
 func (w *world) tell(e cluster.Event) {
@@ -210,6 +224,23 @@ func (w *world) rebalance() {
 	}
 	w.rebalancing, w.settleAt = true, w.now.Add(wait)
 	w.after(wait, w.trySettle)
+	generation := w.generation
+	w.after(w.app.limit, func() {
+		if w.generation == generation && w.app.handler == "unlimited" {
+			w.dropBusy()
+		}
+	})
+}
+
+// dropBusy ends a rebalance at its timeout, without the members that have not rejoined.
+func (w *world) dropBusy() {
+	for _, p := range w.members {
+		if p.busy {
+			p.assigned = nil
+		}
+	}
+	w.members = slices.DeleteFunc(w.members, func(p *process) bool { return p.busy })
+	w.settle()
 }
 
 // trySettle ends a rebalance once every member has finished its batch.

@@ -124,6 +124,9 @@ func (w *workload) size(c *view.Capacity) {
 	}
 	c.Partitions, c.Hot = w.widest, w.hottest()
 	if len(rates) == 0 {
+		if c.Slow != nil { // fewer might leave only the slow one
+			c.KeepUp.Value, c.CatchUp.Value = c.Working, c.Working
+		}
 		return
 	}
 	slices.Sort(rates)

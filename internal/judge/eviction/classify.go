@@ -148,6 +148,9 @@ func evictedAfterPoll(f *Facts, p *client.Profile, polled series.Span, usualPoll
 		case doubt == "":
 		case f.SameID() || f.LateCommit:
 			v.Reason = view.LivedOn
+		case doubt == view.UnknownClient && f.SamePlace:
+			v.Evicted = true
+			return v, true
 		default:
 			v.Reason = doubt
 			return v, true

@@ -22,6 +22,9 @@
 // for 3 s, so the batch took 350 s. Had the limit been 45 s, the first would be
 // "like-kill" and count for nothing, until the second made both "repeated".
 //
+// A client with no poll limit meets some other limit first. Those departures are
+// removals, and removal.go tells them in the same way, by their timing.
+//
 // Two rules keep a verdict true for as long as it is shown.
 //
 // It rests on [Facts] of the moment of departure, and on nothing of the present.

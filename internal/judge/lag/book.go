@@ -151,10 +151,17 @@ func (b *Book) Look(ends []cluster.End) {
 
 // Load returns the records a second that one partition has lately taken.
 func (b *Book) Load(tp cluster.TopicPartition) float64 {
-	if p := b.partition(tp); p != nil {
-		return p.ends.average(LoadWindow).Value
+	p := b.partition(tp)
+	if p == nil {
+		return 0
 	}
-	return 0
+	// A burst that is over is a backlog, and no load.
+	const lately, fewRecords = LoadWindow / 4, 0.2
+	load, recent := p.ends.average(LoadWindow).Value, p.ends.average(lately).Value
+	if load > 2*recent+fewRecords {
+		return recent
+	}
+	return load
 }
 
 // Written returns the records a second that a topic is taking.

@@ -60,17 +60,26 @@ func (t *trend) add(now time.Time, g *view.Lag, moved advance) {
 	if !t.Since.IsZero() {
 		// It holds until the low points stop rising, so that it does not flap.
 		w, _ := merge(t.Scales[min(max(t.Scale, 0), len(t.Scales)-1)])
-		if last := w[windows-1]; g.Age.Known && !behind || last.Low <= w[1].Low || last.Read+w[windows-2].Read == 0 {
-			t.Since = time.Time{}
-		}
-		return
-	}
-	for i := range t.Scales {
-		if w, full := merge(t.Scales[i]); full && behind && rising(w) && g.Records.Value >= w[windows-1].Low {
-			t.Since, t.From, t.FromAge, t.Scale = time.Unix(w[0].Began, 0), w[0].Low, w[0].Age, i
+		last, caughtUp := w[windows-1], g.Age.Known && g.Age.Value < UpToDate/2
+		if !caughtUp && last.Low > w[1].Low && last.Read+w[windows-2].Read > 0 {
 			return
 		}
 	}
+	// A longer scale still remembers growth that has ended, which the shortest can tell.
+	recent, seen := merge(t.Scales[0])
+	falling := seen && recent[windows-1].Low <= recent[1].Low
+	for i := range t.Scales {
+		w, full := merge(t.Scales[i])
+		if !full || !behind || falling || !rising(w) || g.Records.Value < w[windows-1].Low {
+			continue
+		}
+		if t.Since.IsZero() {
+			t.Since, t.From, t.FromAge = time.Unix(w[0].Began, 0), w[0].Low, w[0].Age
+		}
+		t.Scale = i
+		return
+	}
+	t.Since = time.Time{}
 }
 
 func (t *trend) report() view.Growth {

@@ -20,6 +20,9 @@
 // is no waiting. Gaps are then exact, and their size stops at max.poll.records
 // (batch.go).
 //
+// None of it matters if the handler runs apart from the poll loop, which shows
+// only when a batch outlasts the limit (handler.go).
+//
 // All that is learned belongs to a release (release.go): the time until the
 // members are all replaced, or behave as the last ones could not have. In the
 // next release, the time per record and the batch size are only a first guess,

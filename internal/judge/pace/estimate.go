@@ -20,6 +20,7 @@ const (
 // what would make it misstate a full batch. It drops the gaps of a pace that has passed.
 func (ev *evidence) estimate(m model, release, newcomer time.Time) view.Range {
 	ev.dropEarlierRelease(m, release)
+	ev.batchCost = false
 	all := m.fit(ev.gaps)
 	if all.Low == 0 {
 		return all
@@ -42,6 +43,7 @@ func (ev *evidence) estimate(m model, release, newcomer time.Time) view.Range {
 	large := gapsWhere(ev.gaps, func(g Gap) bool { return g.Records >= 2*usualSize })
 	if len(large) >= leastLargeGaps {
 		if bulk := m.fit(large); bulk.High > 0 && bulk.High < all.Best*2/3 {
+			ev.batchCost = true
 			return view.Range{High: bulk.High}
 		}
 	}

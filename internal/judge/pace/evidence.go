@@ -43,6 +43,7 @@ type evidence struct {
 	record       view.Range
 	holdsTimer   bool
 	takesBatches bool
+	batchCost    bool
 	usualStep    int
 }
 

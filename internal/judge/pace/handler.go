@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/client"
-	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // signatureGrace is how long a new release has to sign a commit as the last one did.
@@ -28,8 +27,8 @@ func (t *Tracker) recognise(p *Present) client.Kind {
 	case p.Settings.Client != client.Unknown:
 	case plain && current && r.SignedAt.After(r.EvictedAt):
 		return r.Signer
-	// Of the clients on the new protocol, only Java repeats a commit on a timer.
-	case p.Client == client.Unknown && p.Type == cluster.Consumer && t.evidence.style.Repeats:
+	// Of the clients that subscribe as Java does, only Java repeats a commit on a timer.
+	case p.Client == client.Unknown && p.LikeJava && t.evidence.style.Repeats:
 		return client.Java
 	}
 	return p.Client

@@ -35,7 +35,7 @@ func NewTracker(arrivals Arrivals) *Tracker { return &Tracker{arrivals: arrivals
 type Present struct {
 	Time     time.Time
 	Client   client.Kind // as its members look
-	Type     cluster.GroupType
+	LikeJava bool        // nothing in their subscriptions says that they are not
 	Settings cluster.GroupSettings
 	Newcomer time.Time // when a new process last joined
 	Backlog  func(cluster.TopicPartition) roster.Backlog
@@ -85,6 +85,7 @@ func (t *Tracker) Report(now time.Time, limit view.Limit) view.Pace {
 		CommitGap: ev.style.Period,
 
 		TakesBatches: ev.takesBatches,
+		BatchCost:    ev.batchCost,
 		UsualStep:    ev.usualStep,
 	}
 	// Where handlers overlap or records are held back, gaps do not show how long one takes.

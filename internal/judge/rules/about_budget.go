@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -143,4 +144,17 @@ func (g *Group) askAboutHandler(f *finding.Finding) {
 		const text = "A broker cannot see whether it goes on polling while it works. If it does, it is safe: state that in `foghorn.yaml`. If not, write `blocking`."
 		f.Steps = append(f.Steps, g.state(text, "handler", client.Detached))
 	}
+}
+
+// mayTake returns the longest that one batch of some records may take, at a pace.
+func (g *Group) mayTake(perRecord time.Duration, records int64) time.Duration {
+	if size := g.Pace.Batch.Records; size > 0 {
+		records = min(records, int64(size))
+	}
+	return series.Seconds(min(perRecord.Seconds()*float64(records)*allowance, lag.UnknownHold.Seconds()))
+}
+
+// hungAfter is how long a member that has left at its limit may still be at work on its batch.
+func (g *Group) hungAfter(d *view.Departure) time.Duration {
+	return max(HungAfter(d.Limit), g.mayTake(g.Pace.Record.Best, d.InHand)-d.Limit)
 }

@@ -23,6 +23,8 @@ type overrun struct {
 	usual       view.Range // the time per record in calm traffic, where commits show it
 	small       bool       // that batch was no larger than those that it usually finishes
 	relentless  bool       // commits got through, and the next batch overran too
+	perBatch    bool       // its usual time is for each batch, and not for each record
+	newRelease  bool       // it began with a release's first batch
 	shrank      bool       // a release has shortened the batch
 	sizeMoot    bool       // a release has lowered the size, and not shortened the batch
 	redeployed  bool       // a release has not shortened it
@@ -57,6 +59,15 @@ func (g *Group) overrunOf(evictions []*view.Departure) overrun {
 	if g.Pace.Style.Kind != view.OnTimer || g.Pace.Client.Profile().Timer != client.TimerInBackground {
 		o.usual = g.Pace.Record
 	}
+	// If that time were for each record, the batches that it has by now would take far longer than they do.
+	held := min(last.InHand, int64(cmp.Or(o.batch.Records, 1)))
+	outgrown := len(evictions) > 1 && o.usual.Low.Seconds()*float64(held) > 2*o.took.Seconds()
+	// Gaps of one length, whatever their size, pass for a timer. But the client's own would repeat its commits.
+	style := g.Pace.Style
+	even := style.Period > 0 && !style.Repeats && g.Pace.Client.Profile().Timer == client.TimerInPoll
+	o.perBatch = g.Pace.BatchCost || outgrown || even
+	first := evictions[0]
+	o.newRelease = g.Pace.UsualStep > 0 && !first.Progressed && first.At.Sub(first.Joined) < first.Limit*3/2
 	return o
 }
 
@@ -83,19 +94,24 @@ func (g *Group) causesOfOverrun(evictions []*view.Departure) []finding.Explanati
 	case o.shrank:
 		return alone(size("The batch time fell at the last release, but not by enough."))
 	case o.usual.Best > 0 && o.records > 1 && view.Explains(o.usual.Best, o.records, o.limit) && view.Explains(o.usual.High, o.records, o.took):
-		return alone(size(fmt.Sprintf("At its usual pace, %s are enough to take that long.", words.Count(o.records, "record"))))
+		why := fmt.Sprintf("At its usual pace, %s are enough to take that long.", words.Count(o.records, "record"))
+		if o.perBatch {
+			return all(size, why, batchCost("That is so unless its batch is smaller than is assumed."))
+		}
+		return alone(size(why))
 	}
 
 	why := o.whyNotSize()
 	switch lowered := !o.batch.Assumed() && 0 < o.batch.Records && o.batch.Records < profile.DefaultBatch; {
-	case why != "" && (o.sizeMoot || o.records == 1) && o.relentless:
-		return all(batchCost, why+" "+movesOn, slowRecord(""))
-	case why != "" && (o.sizeMoot || o.records == 1):
-		return all(slowRecord, why, batchCost(""))
-	case why != "" && o.relentless:
-		return all(batchCost, why+" "+movesOn, slowed, slowRecord(""))
 	case why != "":
-		return all(slowRecord, why, batchCost(""), slowed)
+		causes := all(slowRecord, why, batchCost(""))
+		if anyBatch := o.whyAnyBatch(); anyBatch != "" {
+			causes = all(batchCost, why+" "+anyBatch, slowRecord(""))
+		}
+		if o.sizeMoot || o.records == 1 {
+			return causes
+		}
+		return append(causes, slowed)
 	case lowered && o.relentless:
 		return all(batchCost, fmt.Sprintf("Its batch has already been lowered to %s. %s", words.Number(o.batch.Records), movesOn), size(""), slowRecord(""))
 	case o.relentless:
@@ -121,6 +137,19 @@ func (o *overrun) whyNotSize() string {
 		return fmt.Sprintf("It overran with at most %s in hand, and one usually takes under %s.", words.Count(o.records, "record"), words.Duration(o.usual.High))
 	case o.small:
 		return fmt.Sprintf("It overran with at most %s in hand, which is no more than usual.", words.Count(o.records, "record"))
+	}
+	return ""
+}
+
+// whyAnyBatch says what suggests that any batch would overrun, whichever records it held.
+func (o *overrun) whyAnyBatch() string {
+	switch {
+	case o.relentless:
+		return movesOn
+	case o.perBatch:
+		return "Its batches took about the same time before, whatever their size."
+	case o.newRelease && o.small:
+		return "It began with the first batch of a release."
 	}
 	return ""
 }

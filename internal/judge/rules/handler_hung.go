@@ -20,7 +20,7 @@ var HandlerHung = &Rule{
 	Claim:       calm,
 	Manual: Manual{
 		Section: PollLimit,
-		Text: "A member was evicted, and is still away after three limits and at least a minute. Until then it is `evicted`. " +
+		Text: "A member was evicted, and is still away after three limits, at least a minute, and longer than its usual pace explains. Until then it is `evicted`. " +
 			"A member that was looping and then stays away has more likely been stopped, so that is `evicted` and `no-consumers`.",
 		Evidence: "the member, its host, and its stuck partition.",
 		Causes:   "`stuck-record`, or `crash` if the process has gone since.",
@@ -40,7 +40,7 @@ func handlerHung(g *Group) Answer {
 		return g.noDeparture()
 	}
 	for _, d := range slices.Backward(evictions) {
-		overdue := g.since(d.At) - HungAfter(d.Limit)
+		overdue := g.since(d.At) - g.hungAfter(d)
 		if d.Back.IsZero() && !d.LateCommit && overdue >= 0 && (len(d.Stuck) > 0 || overdue <= scaledAwayAfter) {
 			return found(g.describeHang(d))
 		}

@@ -94,7 +94,10 @@ func (g *Group) patience(exact bool) time.Duration {
 		patience = silentAfter
 	}
 	if last := series.Last(g.episode()); last != nil { // it may still be at work on its batch
-		patience = max(patience, HungAfter(last.Limit))
+		patience = max(patience, g.hungAfter(last))
+	}
+	if last := series.Last(g.Evictions.Departures); last.Reason == view.UnknownClient { // likewise, and its return will tell
+		patience = max(patience, g.hungAfter(&last))
 	}
 	return max(patience, g.scheduledPatience())
 }

@@ -77,9 +77,13 @@ func partitionStalled(g *Group) Answer {
 	w := slices.MinFunc(stalled, func(a, b view.Wait) int {
 		return cmp.Or(g.downstream(a.TopicPartition)-g.downstream(b.TopicPartition), a.Since.Compare(b.Since))
 	})
+	doubt, verb := g.mayHoldCommits(&w), "has"
+	if doubt != "" {
+		verb = "may have"
+	}
 	f := &finding.Finding{
 		Since:   w.Since,
-		Summary: fmt.Sprintf("%s has stopped on %s: its commit has not moved for %s.", g.name(), Where(w.TopicPartition), words.Duration(g.since(w.Since))),
+		Summary: fmt.Sprintf("%s %s stopped on %s: its commit has not moved for %s.", g.name(), verb, Where(w.TopicPartition), words.Duration(g.since(w.Since))),
 		Facts:   finding.Facts{Partitions: len(stalled)},
 	}
 	owner := blame(f, w.Owner)
@@ -89,7 +93,7 @@ func partitionStalled(g *Group) Answer {
 	}
 	f.Explain(g.causesOfStall(&w)...)
 	f.Steps = []finding.Step{{Text: fmt.Sprintf("Read the log of %s around offset %s.", owner, words.Number(*f.Facts.Offset))}}
-	if doubt := g.mayHoldCommits(&w); doubt != "" {
+	if doubt != "" {
 		return g.untilHabitShows(f, doubt)
 	}
 	return found(f)
@@ -120,11 +124,7 @@ func (g *Group) longestBatch(w *view.Wait) time.Duration {
 	if p.Handler == client.Blocking && p.Limit.Value > 0 || p.Style.Kind == view.OnTimer {
 		return 0
 	}
-	records := w.InHand
-	if p.Batch.Records > 0 {
-		records = min(records, int64(p.Batch.Records))
-	}
-	return series.Seconds(min(p.Record.High.Seconds()*float64(records)*allowance, lag.UnknownHold.Seconds()))
+	return g.mayTake(p.Record.High, w.InHand)
 }
 
 func (g *Group) causesOfStall(w *view.Wait) []finding.Explanation {
@@ -191,7 +191,7 @@ func (g *Group) isStall(w *view.Wait) bool {
 	}
 	usual = cmp.Or(g.Settings.CommitsEvery, usual)
 	evictedAfter := g.Pace.Style.Period + limit + limit/10 + w.Owner.SessionTimeout + evictionShowsWithin
-	patience := max(stalledAfter, evictedAfter, 3*g.Pace.CommitGap, series.Seconds(usual.Seconds()*allowance))
+	patience := max(stalledAfter, evictedAfter, 3*min(g.Pace.CommitGap, limit), series.Seconds(usual.Seconds()*allowance))
 	p := g.Lag.Partition(w.TopicPartition)
 	if g.since(w.Since) < patience || p == nil || !p.Backlogged() || p.Blocked {
 		return false

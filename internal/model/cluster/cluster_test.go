@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"testing"
+
+	"github.com/foghorn/foghorn/internal/model/client"
 )
 
 func TestLogPartitionIsKafkas(t *testing.T) {
@@ -9,6 +11,25 @@ func TestLogPartitionIsKafkas(t *testing.T) {
 	for group, want := range map[string]int32{"crash-loop-short-limit": 31, "polygenelubricants": 0, "": 0, "組": 32068 % 50, "😀": 1772899 % 50} {
 		if got := LogPartition(group, 50); got != want {
 			t.Errorf("%q: got %d, want %d", group, got, want)
+		}
+	}
+}
+
+func TestSubscriptionsGiveGoClientsAway(t *testing.T) {
+	const topics = "\x00\x00\x00\x01\x00\x01t"
+	const null, empty = "\xff\xff\xff\xff", "\x00\x00\x00\x00"
+	for name, test := range map[string]struct {
+		assignor, subscription string
+		want                   client.Kind
+	}{
+		"kafka-go":              {"range", "\x00\x01" + topics + null, client.KafkaGo},
+		"sarama":                {"range", "\x00\x01" + topics + null + empty, client.Unknown},
+		"franz-go's first join": {"cooperative-sticky", "\x00\x03" + topics + "\x00\x00\x00\x04" + empty + empty + null + "\xff\xff", client.FranzGo},
+		"Java's first join":     {"cooperative-sticky", "\x00\x03" + topics + "\x00\x00\x00\x04" + null + empty + null + "\xff\xff", client.Java},
+	} {
+		m := ClassicMember{ClientID: "billing", Subscription: []byte(test.subscription), RebalanceMillis: 90_000}.Decode("consumer", test.assignor)
+		if m.Client() != test.want || len(m.Topics) != 1 {
+			t.Errorf("%s: got %q on %v, want %q", name, m.Client(), m.Topics, test.want)
 		}
 	}
 }

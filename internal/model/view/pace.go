@@ -27,6 +27,8 @@ type Pace struct {
 	WasDetached bool
 	// TakesBatches says that some polls have been seen to return several records.
 	TakesBatches bool
+	// BatchCost says that larger batches have been seen to take less a record.
+	BatchCost bool
 	// UsualStep is how many records its commits usually cover; 0 if unknown.
 	UsualStep int
 	// Outlasted says that this release has worked through a backlog for longer

@@ -148,7 +148,7 @@ func TestAnAnonymisedCaptureHoldsNoName(t *testing.T) {
 	ownWords := []string{
 		"Availability.By", "Availability.Missing", "Coverage.Problem", "Denial.Hides", "Denial.Right", "Dialect.Name", "Dialect.Title",
 		"Group.Problem", "Group.State", "Group.Type", "GroupSettings.Client", "Info.Meaning", "Info.Measure", "Info.Title", "Info.Unit",
-		"Metrics.Topics[]", "Metrics.Totals[]", "ShareRange.State", "ShareState.Kind",
+		"GroupSettings.Handler", "Offset.Signer", "Metrics.Topics[]", "Metrics.Totals[]", "ShareRange.State", "ShareState.Kind",
 		"Offset.Metadata", // only the library's, which holds offsets
 	}
 	planted := func(path string) string {
