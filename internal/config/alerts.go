@@ -88,7 +88,8 @@ type Severity finding.Severity
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (s *Severity) UnmarshalYAML(n *yaml.Node) error {
-	if *s = Severity(strings.ToLower(strings.TrimSpace(n.Value))); finding.Severity(*s).Rank() < finding.Warning.Rank() {
+	*s = Severity(strings.ToLower(strings.TrimSpace(n.Value)))
+	if finding.Severity(*s).Rank() < finding.Warning.Rank() {
 		return invalid(n, "%s must be `warning` or `critical`", words.Code(n.Value))
 	}
 	return nil

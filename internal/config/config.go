@@ -164,7 +164,8 @@ func (c *Config) override(o Overrides) error {
 	}
 	i := 0
 	if len(c.Clusters) > 1 {
-		if i = slices.IndexFunc(c.Clusters, func(c Cluster) bool { return c.Name == DefaultCluster }); i < 0 {
+		i = slices.IndexFunc(c.Clusters, func(c Cluster) bool { return c.Name == DefaultCluster })
+		if i < 0 {
 			return fmt.Errorf("a flag or variable such as KAFKA_BROKERS describes one cluster, but %s has %s. Unset it, or pick one with --cluster", o.File, c.names())
 		}
 	}

@@ -49,7 +49,8 @@ func firstBadLine(text []byte) int {
 	const mostTried = 500
 	var good, number, end int
 	for line := range bytes.Lines(text) {
-		if number, end = number+1, end+len(line); number > mostTried {
+		number, end = number+1, end+len(line)
+		if number > mostTried {
 			break
 		}
 		if vars, err := godotenv.UnmarshalBytes(text[:end]); err == nil && vars[""] == "" {

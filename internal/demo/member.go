@@ -140,7 +140,8 @@ func (m *member) handle(ctx context.Context, batch []*kgo.Record) (evicted bool)
 		}
 	}
 
-	if evicted = !limit.Stop(); evicted {
+	evicted = !limit.Stop()
+	if evicted {
 		<-left
 	}
 	switch {

@@ -33,7 +33,8 @@ func answers(r *report.Report, group string) map[string]string {
 	for _, f := range r.Findings {
 		facts, scope := f.Facts, ""
 		if facts.Key != "" {
-			if keys[facts.Fault] = append(keys[facts.Fault], facts.Key); facts.Fault == "shadowed" {
+			keys[facts.Fault] = append(keys[facts.Fault], facts.Key)
+			if facts.Fault == "shadowed" {
 				got["shadowed"] = fmt.Sprintf("%s@line%d", facts.Key, facts.Line)
 			}
 			continue

@@ -35,7 +35,8 @@ func Files(names []string, stdin io.Reader, record time.Duration) *report.Report
 		if slices.ContainsFunc(matches, func(m settings.Consumer) bool { return len(differences(&c, &m)) == 0 }) {
 			continue
 		}
-		if unstated = append(unstated, c); len(matches) > 0 {
+		unstated = append(unstated, c)
+		if len(matches) > 0 {
 			r.Findings = append(r.Findings, differs(&c, matches))
 		}
 	}
@@ -45,7 +46,8 @@ func Files(names []string, stdin io.Reader, record time.Duration) *report.Report
 		b := finding.Budget{Record: record}
 		// Which profile runs is not known, so the file speaks only if it has one answer.
 		if matches := matching(stated.Consumers, group, groups); len(matches) > 0 {
-			if b.Spelling = matches[0].Spelling; len(matches) == 1 {
+			b.Spelling = matches[0].Spelling
+			if len(matches) == 1 {
 				b.Client, b.Batch, b.Limit = matches[0].Client, matches[0].Records.Number, matches[0].Limit()
 			}
 		}

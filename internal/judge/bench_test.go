@@ -47,7 +47,8 @@ func (t *throng) commit(after time.Duration) {
 	for i := range t.groups {
 		e.Group = t.groups[i].Name
 		for _, tp := range t.groups[i].Members[0].Assigned {
-			if e.Offsets = append(e.Offsets, cluster.Offset{TopicPartition: tp, At: t.end - 5}); len(e.Offsets) == t.perTurn {
+			e.Offsets = append(e.Offsets, cluster.Offset{TopicPartition: tp, At: t.end - 5})
+			if len(e.Offsets) == t.perTurn {
 				t.Apply(e)
 				e.Offsets, e.Time = e.Offsets[:0], e.Time.Add(time.Microsecond)
 			}

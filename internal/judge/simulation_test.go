@@ -139,12 +139,14 @@ func (g *simulated) produce() {
 	}
 	// A marker follows the records of each transaction.
 	for p, times := range g.written {
-		if g.written[p] = nil; !g.markers {
+		g.written[p] = nil
+		if !g.markers {
 			g.written[p] = times
 			continue
 		}
 		for i, at := range times {
-			if g.written[p] = append(g.written[p], at); i+1 == len(times) || times[i+1] != at {
+			g.written[p] = append(g.written[p], at)
+			if i+1 == len(times) || times[i+1] != at {
 				g.written[p] = append(g.written[p], -at)
 			}
 		}
@@ -184,7 +186,8 @@ func (g *simulated) consume(member int) {
 	now, due, stallAt := 0.0, timer, g.r.ExpFloat64()*3600/g.stalls
 	// pass lets time go by, with any stall that falls in it.
 	pass := func(to float64) {
-		if now = max(now, to); now >= stallAt {
+		now = max(now, to)
+		if now >= stallAt {
 			now = max(now, stallAt+logUniform(g.r, 0.5, 15))
 			stallAt = now + g.r.ExpFloat64()*3600/g.stalls
 		}
@@ -321,7 +324,8 @@ func TestSimulation(t *testing.T) {
 	for i, g := range groups {
 		o := outcomes[i]
 		if g.use() >= 1.5 {
-			if overrunning++; !o.named {
+			overrunning++
+			if !o.named {
 				missed++
 				t.Logf("missed %d: %s: %s", i, g, o.estimate)
 			} else if o.estimate > 0 {
@@ -329,14 +333,16 @@ func TestSimulation(t *testing.T) {
 			}
 			continue
 		}
-		if safe++; o.warning != "" {
+		safe++
+		if o.warning != "" {
 			warned++
 			t.Logf("false warning %d: %s: %s", i, g, o.warning)
 		}
 		if g.batchIs == "lowered" {
 			continue // calm traffic cannot show it
 		}
-		if knownBatch++; o.notice != "" {
+		knownBatch++
+		if o.notice != "" {
 			noticed++
 			t.Logf("false notice %d: %s: %s", i, g, o.notice)
 		}

@@ -64,7 +64,8 @@ func (s *Story) apply(l *line) {
 		if m.leaving.known() && (!l.broker || id == m.id) { // the same process left, and is back
 			g.unexplained.add(m.leaving)
 		}
-		if m.leaving, m.chatty = (place{}), true; l.meaning == joined {
+		m.leaving, m.chatty = (place{}), true
+		if l.meaning == joined {
 			m.joined, m.id, m.out, m.dropped = l.place, cmp.Or(id, m.id), nil, false
 			m.holds = nil
 		}

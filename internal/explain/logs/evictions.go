@@ -95,7 +95,8 @@ func (g *group) repeated() (stuck cluster.TopicPartition, repeats, progressed bo
 			case p.offset != e.held[tp]:
 				moved++
 			default:
-				if same++; same == 1 || p.resumes.count > g.partitions[stuck].resumes.count {
+				same++
+				if same == 1 || p.resumes.count > g.partitions[stuck].resumes.count {
 					stuck = tp
 				}
 			}

@@ -23,7 +23,8 @@ func Resembles(head []byte) bool {
 		if slices.ContainsFunc(sift(line, nil), func(i int) bool { return messages[i].meaning != setting }) {
 			return true
 		}
-		if lines++; lines <= 200 && !bytes.HasPrefix(line, []byte("#")) && !timeOf(string(line[:min(len(line), 200)])).IsZero() {
+		lines++
+		if lines <= 200 && !bytes.HasPrefix(line, []byte("#")) && !timeOf(string(line[:min(len(line), 200)])).IsZero() {
 			stamped++
 		}
 	}
@@ -40,7 +41,8 @@ func (s *Story) Read(name string, r *bufio.Reader) error {
 		line, err := r.ReadSlice('\n')
 		f.line++
 		recent.add(line)
-		if found = sift(line, found[:0]); len(found) > 0 {
+		found = sift(line, found[:0])
+		if len(found) > 0 {
 			s.take(f, string(line), found, &recent)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {

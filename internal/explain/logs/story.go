@@ -163,7 +163,8 @@ func (s *Story) memberOf(l *line, from streamKey, st *stream) *member {
 		who = memberKey{client: memberSuffix.ReplaceAllString(l.fields["member"], "")}
 	case l.client == client.Librdkafka && (st.member == nil || st.member.group.client == client.Librdkafka):
 		who.client = capture(rdkafkaHandle, l.text)
-		if key.name, key.stream = "", cmp.Or(from.prefix, from.file.name); who.client == "" && st.member != nil {
+		key.name, key.stream = "", cmp.Or(from.prefix, from.file.name)
+		if who.client == "" && st.member != nil {
 			return st.member
 		}
 	case name == "" && st.member != nil:

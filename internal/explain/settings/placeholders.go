@@ -58,7 +58,8 @@ func (p *program) expand(e *entry) (value string, known bool) {
 		}
 		if source := p.find(name); source != nil {
 			inner, ok := p.expand(source)
-			if filling = inner; !ok || source.hidden {
+			filling = inner
+			if !ok || source.hidden {
 				filling = unset
 			}
 		} else if filling != unset && !slices.Contains(p.assumed, name) {

@@ -56,7 +56,8 @@ func (f *Files) Resolve() *Resolved {
 			foreign[u] = rules
 		}
 		if u.syntax == envSyntax && (rules == nil || rules == ownCode || rules == spring) {
-			if variables = append(variables, u); u.part == "" {
+			variables = append(variables, u)
+			if u.part == "" {
 				dotEnvs = append(dotEnvs, u)
 			}
 		}

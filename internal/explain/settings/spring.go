@@ -149,7 +149,8 @@ func withImplied(chosen []string, p *program) (profiles []string) {
 	}
 	for queue := append(listed("spring.profiles.include"), chosen...); len(queue) > 0 && len(profiles) < 50; {
 		next := queue[0]
-		if queue = queue[1:]; !slices.Contains(profiles, next) {
+		queue = queue[1:]
+		if !slices.Contains(profiles, next) {
 			profiles, queue = append(profiles, next), append(listed("spring.profiles.group."+next), queue...)
 		}
 	}

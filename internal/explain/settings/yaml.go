@@ -73,7 +73,8 @@ func resolved(n *yaml.Node) *yaml.Node {
 
 // pairs returns a mapping's keys and values. Those that it merges in give way to its own.
 func pairs(n *yaml.Node) (own [][2]*yaml.Node) {
-	if n = resolved(n); n.Kind != yaml.MappingNode {
+	n = resolved(n)
+	if n.Kind != yaml.MappingNode {
 		return nil
 	}
 	var merged [][2]*yaml.Node

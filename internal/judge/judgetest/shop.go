@@ -28,7 +28,8 @@ func Shop(now time.Time, others ...string) *view.View {
 	for second := 0; second <= seconds; second += step {
 		at, end := start.Add(time.Duration(second)*time.Second), int64(length+10*second)
 		if second%350 == 0 || second%350 == 300 {
-			if members = nil; second%350 == 0 {
+			members = nil
+			if second%350 == 0 {
 				members = []cluster.Member{{
 					ID: fmt.Sprint("member-", second), ClientID: "consumer-invoices-1", Host: "10.0.0.7",
 					Assigned: []cluster.TopicPartition{on(0), on(1)}, RebalanceTimeout: 5 * time.Minute, SessionTimeout: 45 * time.Second,

@@ -47,7 +47,8 @@ func (b *Book) written(tp cluster.TopicPartition, offset int64) (at time.Time, e
 	if s == nil {
 		s = &search{position: position{tp, offset}}
 		b.searches.all[s.position] = s
-		if s.at, s.exact = b.bisect(tp, offset); !s.exact {
+		s.at, s.exact = b.bisect(tp, offset)
+		if !s.exact {
 			b.searches.open = append(b.searches.open, s)
 		}
 	}

@@ -62,7 +62,8 @@ func (m model) term(g *Gap) term {
 
 // fit returns the range of mean times per record that explains the gaps.
 func (m model) fit(gaps []Gap) view.Range {
-	if gaps = gapsWhere(gaps, func(g Gap) bool { return !g.is(untimed) }); len(gaps) == 0 {
+	gaps = gapsWhere(gaps, func(g Gap) bool { return !g.is(untimed) })
+	if len(gaps) == 0 {
 		return view.Range{}
 	}
 	var lengths, records float64

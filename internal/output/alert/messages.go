@@ -91,7 +91,8 @@ func slackMessage(alerts []Alert) any {
 			}
 			text += "\n" + advice(a, func(lines string) string { return "```" + strings.ReplaceAll(lines, "`", `\x60`) + "```" })
 		}
-		if text = slackEscaper.Replace(text); a.Link != "" {
+		text = slackEscaper.Replace(text)
+		if a.Link != "" {
 			text += "\n<" + slackEscaper.Replace(a.Link) + "|Open in Foghorn>"
 		}
 		parts = append(parts, text)
@@ -106,7 +107,8 @@ func webhookMessage(alerts []Alert) any {
 	}
 	message := make([]posted, len(alerts))
 	for i, a := range alerts {
-		if message[i] = (posted{"cleared", a}); a.firing() {
+		message[i] = (posted{"cleared", a})
+		if a.firing() {
 			message[i].Status = "open"
 		}
 	}

@@ -88,7 +88,8 @@ func (m *meter) of(selections ast.SelectionSet, page int) (total size) {
 		case *ast.FragmentSpread:
 			key := selection.Name + " " + strconv.Itoa(page)
 			var known bool
-			if s, known = m.fragments[key]; !known {
+			s, known = m.fragments[key]
+			if !known {
 				s = m.of(selection.Definition.SelectionSet, page)
 				m.fragments[key] = s
 			}

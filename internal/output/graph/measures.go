@@ -70,7 +70,8 @@ func (clusterResolver) Series(ctx context.Context, c *model.Cluster, what model.
 	series := &model.Series{Unit: string(charts.Info(q.Measure).Unit), Missing: unlessZero(chart.Missing), Warnings: chart.Warnings}
 	var points int
 	for _, l := range chart.Lines {
-		if points += len(l.Points); points > maxPoints {
+		points += len(l.Points)
+		if points > maxPoints {
 			return nil, fmt.Errorf("the series has more than %d points; narrow it to one topic or group, or use a longer step", maxPoints)
 		}
 		line := model.Line{Topic: unlessZero(l.Topic), Group: unlessZero(l.Group), Broker: unlessZero(l.Broker), Client: unlessZero(l.Client)}

@@ -177,7 +177,8 @@ func (w *writer) list(findings []finding.Finding) {
 	run := 0
 	for i := range findings {
 		f := &findings[i]
-		if run++; i == 0 || f.Code != findings[i-1].Code || f.Severity != findings[i-1].Severity {
+		run++
+		if i == 0 || f.Code != findings[i-1].Code || f.Severity != findings[i-1].Severity {
 			run = 1
 			fmt.Fprintf(w, "\n%s\n", w.title(f))
 		}

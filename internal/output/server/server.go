@@ -48,7 +48,8 @@ func Listen(o Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen: %w. Write --listen as host:port, such as 127.0.0.1:3000", err)
 	}
-	if s.loopback = address.IP.IsLoopback(); !s.loopback && !login && !o.AllowAnonymous {
+	s.loopback = address.IP.IsLoopback()
+	if !s.loopback && !login && !o.AllowAnonymous {
 		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add users or client certificates with --web-config FILE, "+
 			"or pass --allow-anonymous if anyone who can reach it may see your topics, groups and hosts", o.Address)
 	}

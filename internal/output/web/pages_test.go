@@ -105,7 +105,8 @@ func TestPages(t *testing.T) {
 			for _, match := range reference.FindAllStringSubmatch(get(proxy, base.String()).Body.String(), -1) {
 				target, err := base.Parse(html.UnescapeString(match[1]))
 				must(t, err)
-				if target.Fragment = ""; seen[target.String()] || strings.HasSuffix(target.Path, "/no/such/page") {
+				target.Fragment = ""
+				if seen[target.String()] || strings.HasSuffix(target.Path, "/no/such/page") {
 					continue
 				}
 				seen[target.String()] = true

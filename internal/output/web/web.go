@@ -78,7 +78,8 @@ func Handler(o Options) http.Handler {
 // request gathers what a page depends on. An unknown cluster is refused in the frame of the first.
 func (h *handler) request(r *http.Request) *page.Request {
 	p := &page.Request{Site: h.site, Path: strings.TrimPrefix(r.URL.Path, "/"), Query: page.State(r.URL.Query()), Zone: zoneOf(r)}
-	if p.Cluster = h.site.Board.Cluster(p.Query.Get("cluster")); p.Cluster == nil {
+	p.Cluster = h.site.Board.Cluster(p.Query.Get("cluster"))
+	if p.Cluster == nil {
 		p.Cluster = h.site.Board[0]
 	}
 	p.View, _ = p.Cluster.View()

@@ -33,14 +33,16 @@ func (r *round) readGroups(ctx context.Context) {
 		groups, whole, err := r.listGroups(ctx, broker)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if sets[broker] = groups; whole {
+		sets[broker] = groups
+		if whole {
 			complete[broker] = true
 		}
 		return err
 	})
 	r.shedGroups(sets)
 	for broker, groups := range sets {
-		if r.listed += len(groups); r.failures[broker] == nil {
+		r.listed += len(groups)
+		if r.failures[broker] == nil {
 			delete(r.failing, broker)
 		}
 	}

@@ -60,7 +60,8 @@ func (r *round) shedGroups(sets map[int32]groupSet) {
 	slices.SortFunc(all, func(a, b *cluster.Group) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name)) })
 	for _, g := range all {
 		size := r.size(g)
-		if r.nextSizes[g.Name] = size; room.Groups > 0 && room.Lags >= size {
+		r.nextSizes[g.Name] = size
+		if room.Groups > 0 && room.Lags >= size {
 			room.Groups, room.Lags = room.Groups-1, room.Lags-size
 		} else {
 			r.ShedGroups = append(r.ShedGroups, g.Name)

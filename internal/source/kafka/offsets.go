@@ -101,7 +101,8 @@ func (r *round) readEnds(ctx context.Context) {
 			when: func(*cluster.Topic, int32) (int64, bool) { return latest, true },
 			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, at time.Time) {
 				p := &t.Partitions[a.Partition]
-				if p.End, p.ReadAt = a.Offset, at; p.Start > p.End {
+				p.End, p.ReadAt = a.Offset, at
+				if p.Start > p.End {
 					p.Start = cluster.Unknown // it was of a log that has since been replaced
 				}
 			},

@@ -61,7 +61,8 @@ func (r *round) readSlowFacts(ctx context.Context) {
 		if known.id != t.ID {
 			continue // made anew, and not yet read
 		}
-		if t.Config = known.config; known.denied && !t.Internal {
+		t.Config = known.config
+		if known.denied && !t.Internal {
 			denied = append(denied, t.Name)
 		}
 		for n, size := range s.sizes[t.Name] {
@@ -138,11 +139,13 @@ func (r *round) readConfigs(ctx context.Context) {
 	configs := make(map[string]knownConfig, len(r.Topics))
 	for i := range r.Topics {
 		t := &r.Topics[i]
-		if configs[t.Name] = s.configs[t.Name]; configs[t.Name].id != t.ID {
+		configs[t.Name] = s.configs[t.Name]
+		if configs[t.Name].id != t.ID {
 			configs[t.Name] = knownConfig{id: t.ID}
 		}
 	}
-	if s.configs = configs; all {
+	s.configs = configs
+	if all {
 		s.configsAt = r.Time
 	}
 	if err != nil {
@@ -153,7 +156,8 @@ func (r *round) readConfigs(ctx context.Context) {
 		if !ok {
 			continue
 		}
-		if known.denied = resource.ErrorCode == kerr.TopicAuthorizationFailed.Code; resource.ErrorCode == 0 {
+		known.denied = resource.ErrorCode == kerr.TopicAuthorizationFailed.Code
+		if resource.ErrorCode == 0 {
 			known.config = configOf(resource.Configs)
 		}
 		configs[resource.ResourceName] = known

@@ -86,7 +86,8 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 			if a.err == nil {
 				return a.reply, nil
 			}
-			if answered++; err == nil || timedOut(err) {
+			answered++
+			if err == nil || timedOut(err) {
 				err = a.err
 			}
 		case <-next:

@@ -156,7 +156,8 @@ func (r *Reader) readOld(ctx context.Context, broker int32, led []*partition) (t
 	case got.ErrorCode != 0:
 		return retryPause, kerr.ErrorForCode(got.ErrorCode)
 	default:
-		if p.old.next, _ = p.old.decodeBatches(got.RecordBatches, from, p.cut); p.old.next == from {
+		p.old.next, _ = p.old.decodeBatches(got.RecordBatches, from, p.cut)
+		if p.old.next == from {
 			p.old.next = p.cut
 		}
 	}

@@ -37,13 +37,15 @@ func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics,
 	}
 	var err error
 	fresh := last.Problem != "" || now.Sub(last.Detection.At) >= detectEvery
-	if m.Detection, m.LagTrend = last.Detection, last.LagTrend; fresh {
+	m.Detection, m.LagTrend = last.Detection, last.LagTrend
+	if fresh {
 		m.Detection, err = p.Reader.Detect(ctx, now)
 	}
 	if err != nil {
 		return &measure.Metrics{Address: p.Address, Polled: now, Time: last.Time, Problem: err.Error(), Detection: last.Detection}
 	}
-	if m.Problem = m.Detection.Empty; m.Problem != "" {
+	m.Problem = m.Detection.Empty
+	if m.Problem != "" {
 		return m
 	}
 	warn(m, m.Detection.Warnings...)
@@ -51,7 +53,8 @@ func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics,
 	// One query that is too large or too slow must not cost the rest.
 	var asked, failed int
 	note := func(warnings []string, problem error) {
-		if asked++; problem != nil {
+		asked++
+		if problem != nil {
 			failed, err = failed+1, problem
 			warn(m, problem.Error())
 		}

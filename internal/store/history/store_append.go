@@ -155,7 +155,8 @@ func (b *Batch) resume(db *tsdb.DB) error {
 	set := q.Select(context.Background(), false, nil, labels.MustNewMatcher(labels.MatchNotEqual, model.MetricNameLabel, ""))
 	var samples chunkenc.Iterator
 	for set.Next() {
-		if samples = set.At().Iterator(samples); samples.Next() == chunkenc.ValNone {
+		samples = set.At().Iterator(samples)
+		if samples.Next() == chunkenc.ValNone {
 			continue
 		}
 		if _, v := samples.At(); !value.IsStaleNaN(v) {

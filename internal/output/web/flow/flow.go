@@ -64,7 +64,8 @@ func Build(v *view.View, links Links) *Map {
 	restOfTopics := &Node{Name: words.Count(len(topics)-len(shown), "more topic"), Link: links.Topics, Rest: true}
 	nodeOf := make(map[string]*Node, len(topics))
 	for _, t := range topics {
-		if nodeOf[t.Name] = shown[t.Name]; shown[t.Name] == nil {
+		nodeOf[t.Name] = shown[t.Name]
+		if shown[t.Name] == nil {
 			nodeOf[t.Name] = restOfTopics
 			add(&restOfTopics.Rate, t.In)
 		}

@@ -39,7 +39,8 @@ func (m *Map) layOut() {
 	}
 	for _, edges := range [][]*Edge{m.Writes, m.Reads} {
 		for _, e := range edges {
-			if e.width = thinnest; busiest > 0 {
+			e.width = thinnest
+			if busiest > 0 {
 				e.width = min(max(widest*e.Rate.Value/busiest, thinnest), widest)
 			}
 		}

@@ -34,7 +34,8 @@ func absent[T any](r *Request, noun string, all []T, nameOf func(T) string, shed
 
 // near returns the names that contain what was typed or differ by a slip, in any letter case, nearest first.
 func near[T any](typed string, all []T, nameOf func(T) string) (names []string) {
-	if typed = strings.ToLower(strings.TrimSpace(typed)); typed == "" {
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	if typed == "" {
 		return nil
 	}
 	type match struct {

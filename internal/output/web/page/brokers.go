@@ -51,7 +51,8 @@ func (r *Request) brokerRows() []*brokerRow {
 	}
 	rows := make(map[int32]*brokerRow)
 	for _, b := range v.Snapshot.Brokers {
-		if rows[b.ID] = (&brokerRow{Broker: b, health: ui.Health{Tone: ui.Fine, Label: "Answers"}}); b.Problem != "" {
+		rows[b.ID] = (&brokerRow{Broker: b, health: ui.Health{Tone: ui.Fine, Label: "Answers"}})
+		if b.Problem != "" {
 			rows[b.ID].health = ui.Health{Tone: ui.Critical, Label: "No answer"}
 		}
 	}
@@ -123,7 +124,8 @@ func (r *Request) brokers() frame {
 	}
 	alarm := func(m measure.Measure, label string, tone ui.Tone) tile {
 		t, f := r.totalTile(m), r.View.Figure(m)
-		if t.label = label; f.Value > 0 {
+		t.label = label
+		if f.Value > 0 {
 			t.tone = tone
 		} else if f.Known && !f.Partial && r.View.Problem == "" {
 			t.tone = ui.Fine

@@ -68,7 +68,8 @@ func (r *Request) ask(f *figure, w window, points int) *figure {
 	f.axis, f.unit = w.Axis, charts.Info(f.series[0].query.Measure).Unit
 	for i := range f.series {
 		s := &f.series[i]
-		if s.wait = r.Queries.Ask(r.Cluster.Charts, s.query, w.name, w.span(points, r.View.Interval)); w.fixed || r.View.Problem != "" {
+		s.wait = r.Queries.Ask(r.Cluster.Charts, s.query, w.name, w.span(points, r.View.Interval))
+		if w.fixed || r.View.Problem != "" {
 			s.slopes = nil
 		}
 	}

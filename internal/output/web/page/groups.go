@@ -55,7 +55,8 @@ func (r *Request) groups() frame {
 		if !matches(append(topicsOf(g), g.Name, row.health.Label)...) {
 			continue
 		}
-		if all = append(all, row); row.health.Tone.Troubled() {
+		all = append(all, row)
+		if row.health.Tone.Troubled() {
 			troubled = append(troubled, row)
 		}
 	}

@@ -48,7 +48,8 @@ func (c *column[T]) sort(rows []*T, direction int) {
 	}
 	entries := make([]entry, len(rows))
 	for i, row := range rows {
-		if entries[i] = (entry{row: row, place: i}); c.text != nil {
+		entries[i] = (entry{row: row, place: i})
+		if c.text != nil {
 			entries[i].text = c.text(row)
 		} else {
 			entries[i].figure = c.figure(row)
@@ -113,7 +114,8 @@ func list[T any](r *Request, rows []*T, columns []column[T], usual string) ([]*T
 			if !reversed {
 				direction, h.link = 1, r.with("sort", "-"+c.key, "page", "")
 			}
-			if h.order = "descending"; reversed == (c.text == nil) {
+			h.order = "descending"
+			if reversed == (c.text == nil) {
 				h.order = "ascending"
 			}
 			c.sort(rows, direction)

@@ -40,7 +40,8 @@ var grouped = regexp.MustCompile(`^[1-9]\d{0,2}([, _]\d{3})+$`)
 
 // amount reads a number from least to mostSetting. A time may have its own unit, and comes back in milliseconds.
 func amount(text string, least float64, isTime bool) (float64, bool) {
-	if text = strings.ToLower(strings.TrimSpace(text)); grouped.MatchString(text) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if grouped.MatchString(text) {
 		text = strings.NewReplacer(",", "", " ", "", "_", "").Replace(text)
 	}
 	v, err := strconv.ParseFloat(text, 64)

@@ -141,7 +141,8 @@ func clusterWarnings(inventory []promql.Series) []string {
 				values = append(values, v)
 			}
 		}
-		if values = distinct(values); len(values) > 1 {
+		values = distinct(values)
+		if len(values) > 1 {
 			warnings = append(warnings, fmt.Sprintf("The label %s names several clusters (%s), and their figures are mixed. Set a selector such as %s=%s.", label, list(values), label, promql.Quote(values[0])))
 		}
 	}

@@ -202,7 +202,8 @@ func (r *Remote) post(ctx context.Context, endpoint, form string) (reply, error)
 			rep.status, rep.contentType, rep.retryAfter = resp.StatusCode, resp.Header.Get("Content-Type"), time.Duration(wait)*time.Second
 			return rep, nil
 		}
-		if target = *next; rep.elsewhere != "" || !sameServer(r.base, next) {
+		target = *next
+		if rep.elsewhere != "" || !sameServer(r.base, next) {
 			rep.elsewhere = r.serverText(next.Scheme + "://" + next.Host)
 		}
 	}
