@@ -142,7 +142,9 @@ func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
 		present.Client = cmp.Or(present.Client, client.Java)
 	}
 	for _, w := range shown.Roster.Waits {
-		present.Stalled = series.Earliest(present.Stalled, w.Since)
+		if w.PassedOver {
+			present.Stalled = series.Earliest(present.Stalled, w.Since)
+		}
 	}
 	for i := range g.lag.Topics {
 		config := g.judge.snapshot.Topic(g.lag.Topics[i].Name).Config

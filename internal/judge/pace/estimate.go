@@ -50,7 +50,12 @@ func (ev *evidence) estimate(m model, release, newcomer time.Time) view.Range {
 
 	// Each gap also holds a fetch and a commit, which a full batch pays only once.
 	const roundTrips = 20 * time.Millisecond
-	all.Floor = max(all.Floor-time.Duration(float32(roundTrips)/usualSize), 0)
+	overhead := time.Duration(float32(roundTrips) / usualSize)
+	all.Floor = max(all.Floor-overhead, 0)
+	// The floor allows for every telling gap being an outlier. Where many agree, the range is narrow, and they are not.
+	if all.High < 2*all.Low {
+		all.Floor = max(all.Floor, (all.Low-overhead)*2/3)
+	}
 	if m.timer && len(exact) < minSupport && len(ev.gaps) < leastTimerGaps {
 		all.Floor = 0
 	}

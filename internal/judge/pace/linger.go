@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -27,21 +28,36 @@ const (
 // several records. It returns the time per record, if its polls wait to fill.
 func (ev *evidence) findBatching(profile *client.Profile) (record view.Range, lingers bool) {
 	ev.takesBatches = false
-	if !profile.BatchOnRequest || ev.style.Kind != view.EachPoll {
+	if !profile.BatchOnRequest || ev.style.Kind != view.EachPoll && ev.style.Kind != view.OnTimer || ev.style.Repeats {
 		return record, false
 	}
 	gaps := gapsWhere(series.Tail(ev.gaps, 2*recentGaps), func(g Gap) bool { return g.Resolution == 0 && !g.is(first|backlogged|unsampled) })
 	if len(gaps) < leastLingerGaps {
 		return record, false
 	}
-	record, lingers = lingering(gaps)
-	if lingers && record.Best.Seconds() < callJitter { // with nothing left over, it may as well be a timer
+	if count(gaps, onTheSecond)*4 >= len(gaps) { // with nothing left over, it may as well be a timer
 		ev.style.Kind = view.OnTimer
-		return view.Range{}, false
+		return record, false
+	}
+	record, lingers = lingering(gaps)
+	switch {
+	case lingers:
+		ev.style = view.Style{Kind: view.EachPoll}
+	case ev.style.Kind == view.OnTimer, !slices.ContainsFunc(gaps, sooner):
+		return record, false
 	}
 	ev.takesBatches = count(gaps, func(g Gap) bool { return g.Records > 1 }) >= minSupport
 	return record, lingers
 }
+
+// onTheSecond reports whether a gap is whole seconds, or just under. A timer's are as often early as late, and work only adds.
+func onTheSecond(g Gap) bool {
+	over := math.Remainder(float64(g.Length), 1)
+	return -timerNoise <= over && over <= callJitter/2
+}
+
+// sooner reports whether a gap is shorter than the usual timer's, which in sparse traffic shows in no other way.
+func sooner(g Gap) bool { return g.length() < roster.AutoCommit/2 }
 
 func lingering(gaps []Gap) (view.Range, bool) {
 	shortest := slices.MinFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Length, b.Length) }).Length

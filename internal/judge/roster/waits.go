@@ -34,7 +34,15 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time
 		since = series.Latest(since, backlog.RecordSince)
 		if s.Time.Sub(since) >= shortestWait {
 			h := r.habits.of(p, every)
-			waits = append(waits, view.Wait{TopicPartition: tp, Since: since, Owner: m.Member, Usual: h.usual(), Longest: max(h.Last, h.Before), Step: h.Step})
+			waits = append(waits, view.Wait{
+				TopicPartition: tp,
+				Since:          since,
+				Owner:          m.Member,
+				PassedOver:     m.advancedAt.Sub(since) > shortestWait/2,
+				Usual:          h.usual(),
+				Longest:        max(h.Last, h.Before),
+				Step:           h.Step,
+			})
 		}
 	}
 	r.addInHand(waits[first:], s)

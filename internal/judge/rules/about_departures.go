@@ -47,26 +47,49 @@ func (c *chain) removals(at ...view.Removal) []*view.Departure {
 
 // overdue reports whether the next of a loop's departures should have come by now.
 func (g *Group) overdue(c *chain, departures []*view.Departure, limit time.Duration) bool {
+	if g.movedOn(c.last()) {
+		return true
+	}
 	two, since := series.Tail(departures, 2), c.last().At
 	period := min(two[1].At.Sub(two[0].At), longestLoop)
 	// Compaction may have taken the latest departures while Foghorn was stopped. What is left is
 	// the last change of members, and whoever holds the records now has yet to overrun.
 	if p := g.Lag.Partition(c.partition); g.open != nil && p != nil && p.Owner >= 0 {
-		since = series.Latest(since, g.joined(g.Members[p.Owner].ID))
+		since = series.Latest(since, g.tenure(g.Members[p.Owner].ID).Joined)
 	} else if g.open != nil && len(g.Roster.Members) == 0 {
 		since = series.Latest(since, g.Roster.LastActive)
 	}
 	return g.since(since) > max(HungAfter(limit), 2*period)
 }
 
+// movedOn reports whether those who have a departure's partitions now are at work, and are not
+// losing their place. A poll drains one partition before the next, so some may only wait their turn.
+func (g *Group) movedOn(d *view.Departure) bool {
+	return len(d.Stuck) > 0 && !g.Rebalancing() && !slices.ContainsFunc(d.Stuck, func(s view.Stuck) bool {
+		p := g.Lag.Partition(s.TopicPartition)
+		if p == nil || p.Owner < 0 {
+			return true
+		}
+		owner := g.tenure(g.Members[p.Owner].ID)
+		shownBy := max(g.Pace.Limit.Value*11/10, d.Took) + owner.Member.SessionTimeout + evictionShowsWithin
+		return owner.Joined.Before(d.At) || owner.Rate == 0 || g.since(owner.Joined) < shownBy
+	})
+}
+
+// stillStuck reports whether records that a member held still wait, and not just for their turn.
+func (g *Group) stillStuck(d *view.Departure) bool {
+	return len(d.Stuck) > 0 && !d.CommitLanded && !g.movedOn(d)
+}
+
 // longestLoop bounds the period of a loop whose last two departures were far apart.
 const longestLoop = eviction.History / 4
 
-func (g *Group) joined(id string) time.Time {
+// tenure returns a present member's, which is zero if its events have not come yet.
+func (g *Group) tenure(id string) view.Tenure {
 	if i := slices.IndexFunc(g.Roster.Members, func(m view.Tenure) bool { return m.Member.ID == id }); i >= 0 {
-		return g.Roster.Members[i].Joined
+		return g.Roster.Members[i]
 	}
-	return time.Time{}
+	return view.Tenure{}
 }
 
 // stuckOn records the first of some chains in a finding's facts, and describes them.

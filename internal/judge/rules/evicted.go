@@ -55,7 +55,7 @@ func evicted(g *Group) Answer {
 		f.Evidence = append(f.Evidence, "Its members have restarted since its batch was lowered, and no backlog has shown whether it still is.")
 	}
 	// The limit has done its part, and what is left is for another finding to name.
-	outlived := !holds && g.Pace.Limit.Value > last.Limit && len(last.Stuck) > 0 && g.since(g.Pace.Release) > g.Pace.Limit.Value
+	outlived := !holds && g.Pace.Limit.Value > last.Limit && g.stillStuck(last) && g.since(g.Pace.Release) > g.Pace.Limit.Value
 	switch {
 	case holds:
 		g.describeFix(f, took, last)
@@ -79,10 +79,10 @@ func EvictedSummary(subject string, f *finding.Finding, limit time.Duration) str
 func (g *Group) sinceEviction(f *finding.Finding, last *view.Departure) string {
 	var since string
 	switch {
-	case len(last.Stuck) > 0 && !last.CommitLanded:
+	case g.stillStuck(last):
 		f.Consequence = "Its commit was lost, so it will be given the same batch again. If that takes as long, it will loop."
 		return g.pointAt(f, g.source(last.Stuck))
-	case len(last.Stuck) > 0:
+	case len(last.Stuck) > 0 && last.CommitLanded:
 		since = "It was making progress when it left"
 	case g.Roster.Progressed.After(last.At):
 		since = "It has made progress since"
@@ -108,7 +108,7 @@ func (g *Group) fixHolds(evictions []*view.Departure, then finding.Budget) (took
 	// A failure that repeated does not pass by chance.
 	redeployed := g.Pace.Release.After(last.At) && len(evictions) >= 2 && (retried || g.Pace.Outlasted)
 	raised := now.Limit > last.Limit
-	if len(last.Stuck) > 0 && !last.CommitLanded || !smaller && !raised && !redeployed {
+	if g.stillStuck(last) || !smaller && !raised && !redeployed {
 		return 0, false
 	}
 

@@ -56,7 +56,7 @@ func sessionTimeout(g *Group) Answer {
 	f.Evidence = []string{g.removalsSeen(f, drops), g.sinceEviction(f, last)}
 	g.explainDrops(f, drops)
 	answer := found(f)
-	if g.timeoutRaised(last) && len(last.Stuck) == 0 {
+	if g.timeoutRaised(last) && !g.stillStuck(last) {
 		answer.findings[0].Steps = []finding.Step{{Text: fmt.Sprintf(
 			"Nothing more: the fix holds. Its timeout has been raised, and it has got past those records. This clears %s after the last drop.", words.Duration(view.Recent(last.Took)))}}
 		answer.aside = true

@@ -41,6 +41,8 @@ type Wait struct {
 	cluster.TopicPartition
 	Since time.Time
 	Owner cluster.Member
+	// PassedOver says that the owner has long since moved its other commits, so it is in no long batch.
+	PassedOver bool
 	// Usual and Longest are how long that partition's last two commits were held
 	// back: the shorter, and the longer. Step is how far the last one went.
 	Usual, Longest time.Duration
