@@ -52,11 +52,12 @@ func (f *captureFile) cannotRead(err error) error {
 func (f *captureFile) copy(ctx context.Context, write func(cluster.Observation) error) error {
 	for ctx.Err() == nil {
 		o, err := f.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if errors.Is(err, capture.ErrCut) {
+		case errors.Is(err, capture.ErrCut):
 			return err
-		} else if err != nil {
+		case err != nil:
 			return f.cannotRead(err)
 		}
 		if err := write(o); err != nil {

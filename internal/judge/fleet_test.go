@@ -29,7 +29,7 @@ type fleetGroup struct {
 }
 
 // fleets names the recordings of the fleets.
-var fleets = []string{"fleet"}
+var fleets = []string{"fleet", "fleet-second"}
 
 func (g *fleetGroup) at(seconds int) time.Time {
 	return time.UnixMilli(g.ZeroMs).Add(time.Duration(seconds) * time.Second)

@@ -118,6 +118,9 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	}
 	g.every = shown.CommitsEvery()
 	shown.Lag.CatchUp = lag.Forecast(shown.Group, &shown.Lag.LagFigures, g.every)
+	if shown.Pace.Client.Profile().Delays && len(shown.Members) > 0 { // it is not meant to
+		shown.Lag.CatchUp = view.CatchUp{}
+	}
 	shown.Capacity = g.capacity.Report(shown, s.Time, g)
 	if shown.Type == cluster.Share {
 		g.reportDeliveries(shown, log.Shares)

@@ -56,14 +56,24 @@ func (t *Tracker) Report(g *view.Group, now time.Time, partitions Partitions) vi
 
 func (t *Tracker) noteCalm(g *view.Group, now time.Time, working int) {
 	if g.Lag.Age.Known && now.Sub(t.Newer.At) >= lag.LoadWindow {
-		t.Older, t.Newer = t.Newer, view.Calm{At: now, In: g.Lag.UsualIn.Value, Working: working, Record: g.Pace.Record.High}
+		t.Older, t.Newer = t.Newer, view.Calm{At: now, In: g.Lag.UsualIn.Value, Working: working, Record: mostPerRecord(g)}
 	}
+}
+
+// mostPerRecord returns the most that a record takes, or 0. A timer that runs
+// apart from the handler is on time however slow that is, and so bounds nothing.
+func mostPerRecord(g *view.Group) time.Duration {
+	p := &g.Pace
+	if p.Handler == client.Detached || p.Style.Kind == view.OnTimer && !p.Style.Repeats && p.Record.Best == 0 {
+		return 0
+	}
+	return p.Record.High
 }
 
 // atMostNeeded sizes a group of which no member is behind and at work. Its members are enough, and fewer may be.
 func atMostNeeded(g *view.Group, working int) int {
-	record := g.Pace.Record.High
-	if record == 0 || g.Pace.Handler == client.Detached {
+	record := mostPerRecord(g)
+	if record == 0 {
 		return working
 	}
 	in := max(g.Lag.In.Value, g.Lag.UsualIn.Value)

@@ -56,7 +56,9 @@ func starved(f *Facts, p *client.Profile) (view.Verdict, bool) {
 	}
 	written := f.Work.Written
 	noWork := written.To.IsZero() || written.From.After(began.To)
-	if !p.Starves() || f.Member.SessionTimeout == 0 || f.Partitions == 0 || f.Overlapped || noWork || f.LastSign().After(began.To) {
+	// It can ask for its place back only after it has lost it. One that was already waiting is a new process.
+	replaced := f.Overlapped || f.Back.Equal(f.At) && !f.LateCommit
+	if !p.Starves() || f.Member.SessionTimeout == 0 || f.Partitions == 0 || replaced || noWork || f.LastSign().After(began.To) {
 		return view.Verdict{}, false
 	}
 	v := view.Verdict{Reason: view.Unheard, Poll: f.At.Add(-f.session())}

@@ -98,12 +98,15 @@ func gapsWhere(gaps []Gap, wanted func(Gap) bool) []Gap {
 	return slices.DeleteFunc(slices.Clone(gaps), func(g Gap) bool { return !wanted(g) })
 }
 
-func medianSize(gaps []Gap) float32 {
+func medianSize(gaps []Gap) float32 { return sizeAt(gaps, 0.5) }
+
+// sizeAt returns the size that a share q of the gaps lie below.
+func sizeAt(gaps []Gap, q float64) float32 {
 	sizes := make([]float32, len(gaps))
 	for i, g := range gaps {
 		sizes[i] = g.Records
 	}
-	return quantile(sizes, 0.5)
+	return quantile(sizes, q)
 }
 
 // quantile sorts values, and returns the one that a share q of them lie below.

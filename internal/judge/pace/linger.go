@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -18,7 +17,7 @@ import (
 
 // These are tuned.
 const (
-	leastLingerGaps = 12
+	leastLingerGaps = 16
 	longestLinger   = 60   // seconds
 	recordSpread    = 0.15 // by which one record's time may differ from the mean
 	callJitter      = 0.03 // seconds
@@ -35,18 +34,17 @@ func (ev *evidence) findBatching(profile *client.Profile) (record view.Range, li
 	if len(gaps) < leastLingerGaps {
 		return record, false
 	}
-	if count(gaps, onTheSecond)*4 >= len(gaps) { // with nothing left over, it may as well be a timer
+	if smallest := smallestBatches(gaps); count(smallest, onTheSecond)*4 >= len(smallest) { // with nothing left over, it may as well be a timer
 		ev.style.Kind = view.OnTimer
 		return record, false
 	}
-	record, lingers = lingering(gaps)
-	switch {
-	case lingers:
-		ev.style = view.Style{Kind: view.EachPoll}
-	case ev.style.Kind == view.OnTimer, !slices.ContainsFunc(gaps, sooner):
+	if count(gaps, func(g Gap) bool { return g.Records > 1 }) < minSupport {
 		return record, false
 	}
-	ev.takesBatches = count(gaps, func(g Gap) bool { return g.Records > 1 }) >= minSupport
+	record, lingers = lingering(gaps)
+	if lingers {
+		ev.style, ev.takesBatches = view.Style{Kind: view.EachPoll}, true
+	}
 	return record, lingers
 }
 
@@ -56,13 +54,10 @@ func onTheSecond(g Gap) bool {
 	return -timerNoise <= over && over <= callJitter/2
 }
 
-// sooner reports whether a gap is shorter than the usual timer's, which in sparse traffic shows in no other way.
-func sooner(g Gap) bool { return g.length() < roster.AutoCommit/2 }
-
 func lingering(gaps []Gap) (view.Range, bool) {
 	shortest := slices.MinFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Length, b.Length) }).Length
 	for timeout := min(math.Floor(float64(shortest)+callJitter), longestLinger); timeout >= 1; timeout-- {
-		if record := leftOver(gaps, timeout); fitsLinger(gaps, timeout, record) {
+		if record, found := leftOver(gaps, timeout); found {
 			return view.Range{
 				Floor: series.Seconds(max(record*(1-recordSpread)-callJitter, 0)),
 				Low:   series.Seconds(record * (1 - recordSpread)),
@@ -74,21 +69,32 @@ func lingering(gaps []Gap) (view.Range, bool) {
 	return view.Range{}, false
 }
 
-// leftOver returns the usual time per record that the smallest batches take beyond whole timeouts.
-func leftOver(gaps []Gap, timeout float64) float64 {
-	usual := medianSize(gaps)
-	var times []float32
+// smallestBatches returns the gaps of the least size that is common. Their work is the least blurred.
+func smallestBatches(gaps []Gap) []Gap {
+	size := sizeAt(gaps, 0.2)
+	return gapsWhere(gaps, func(g Gap) bool { return g.Records == size })
+}
+
+// leftOver returns the longest time per record that, with whole timeouts, makes up the gaps.
+func leftOver(gaps []Gap, timeout float64) (record float64, found bool) {
+	smallest := smallestBatches(gaps)
+	over := make([]float32, len(smallest))
+	for i, g := range smallest {
+		over[i] = float32(math.Mod(float64(g.Length)+callJitter, timeout) - callJitter)
+	}
 	room := math.Inf(1) // the most that a record can take, after one timeout
 	for _, g := range gaps {
-		length, records := float64(g.Length), float64(g.Records)
-		if g.Records <= usual {
-			times = append(times, float32((math.Mod(length+callJitter, timeout)-callJitter)/records))
-		}
-		room = min(room, (length-timeout)/records)
+		room = min(room, (float64(g.Length)-timeout+callJitter)/float64(g.Records)/(1-recordSpread))
 	}
-	record := max(float64(quantile(times, 0.5)), 0)
-	// A record that takes longer than the timeout leaves the same over.
-	return record + timeout*math.Floor(max(room/(1-recordSpread)-record, 0)/timeout)
+	// Work that is longer by whole timeouts leaves the same over.
+	const mostTimeouts = 16
+	for more := range mostTimeouts {
+		work := max(float64(quantile(over, 0.5)), 0) + float64(more)*timeout
+		if each := work / float64(smallest[0].Records); each <= room && fitsLinger(gaps, timeout, each) {
+			record, found = each, true
+		}
+	}
+	return record, found
 }
 
 // fitsLinger reports whether four gaps in five are whole timeouts and their records' work.

@@ -26,7 +26,7 @@ func gapsOfLingering(r *rand.Rand, timeout, record, rate float64) (gaps []Gap) {
 
 func TestWorkIsWhatALingeringPollLeavesOver(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, test := range []struct{ timeout, record, rate float64 }{{1, 0.06, 1}, {1, 0.8, 0.3}, {5, 0.1, 0.2}, {30, 0.002, 1}, {1, 1.1, 0.2}, {2, 0.3, 0.05}} {
+	for _, test := range []struct{ timeout, record, rate float64 }{{1, 0.06, 1}, {1, 0.8, 0.3}, {5, 0.1, 0.2}, {30, 0.002, 1}, {1, 1.1, 0.2}, {2, 0.3, 0.05}, {1, 0.5, 0.75}, {2, 0.25, 2}} {
 		got, found := lingering(gapsOfLingering(r, test.timeout, test.record, test.rate))
 		if !found || math.Abs(got.Best.Seconds()-test.record) > test.record/10 {
 			t.Errorf("%+v: got %s, %t", test, got.Best, found)

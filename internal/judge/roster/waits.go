@@ -41,6 +41,7 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time
 				PassedOver:     m.advancedAt.Sub(since) > shortestWait/2,
 				Usual:          h.usual(),
 				Longest:        max(h.Last, h.Before),
+				Rate:           m.flow.rate(0),
 				Step:           h.Step,
 			})
 		}

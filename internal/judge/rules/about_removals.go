@@ -65,7 +65,7 @@ func (g *Group) explainDrops(f *finding.Finding, drops []*view.Departure) {
 	f.Facts.BatchMs = took.Milliseconds()
 	f.Steps = append(f.Steps,
 		raise(f, profile.Spelling.Session, "the session timeout", took, last.Member.SessionTimeout, "A member that dies then keeps its partitions for that long."),
-		finding.Step{Text: "Or cure it for good. " + profile.StarvedHeartbeats},
+		finding.Step{Text: "Or cure it for good. " + profile.StarvedHeartbeats, Link: finding.Detach(profile.Kind).Link},
 	)
 }
 

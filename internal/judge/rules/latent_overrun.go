@@ -61,12 +61,19 @@ func latentOverrun(g *Group) Answer {
 	switch {
 	case full.Fit == finding.Fits:
 		return fine
+	case g.open == nil && g.sizeAboutToShow(b):
 	case b.Share() > share && full.Least > least:
 		return found(g.describePrediction(b))
 	case g.open != nil && (full.Most > 0 || b.Batch == 0):
 		return moot // there are figures, and they no longer bear it out
 	}
 	return unknown("Whether a full batch fits in %s. That shows after some minutes of watched traffic, and needs a known batch size.")
+}
+
+// sizeAboutToShow reports whether the group is getting through a backlog of more than the batch that is assumed.
+func (g *Group) sizeAboutToShow(b finding.Budget) bool {
+	getsThrough := g.Roster.Progressed.After(g.Pace.Release) && g.since(g.Roster.Progressed) < b.Limit
+	return b.BatchAssumed && g.Pace.Batch.LoweredTo == 0 && getsThrough && g.Lag.Records.Value > int64(b.Batch)
 }
 
 func (g *Group) describePrediction(b finding.Budget) *finding.Finding {

@@ -30,6 +30,7 @@ var NoConsumers = &Rule{
 			"A schedule shows once the group has come back and made progress, if its runs are at most a third as long as its absence, or if the same cycle repeats. So an outage is no schedule.\n\n" +
 			"A job's first absence looks like an outage. So the finding is a notice unless the group has a schedule, was killed, or has been seen to run for 90 seconds and for over a third of the time that it was first seen away. " +
 			"[`commits_every`](configuration.md#groups) settles it.",
+		Causes: "`crash`, if its last member did not say that it was leaving.",
 		Remedy: "start the application, or delete the group.",
 		Clears: "when a member makes progress, or has stayed for 90 seconds.",
 	},
@@ -54,6 +55,9 @@ func noConsumers(g *Group) Answer {
 		return fine
 	}
 	idle, exact := g.idle()
+	if exact && idle < g.scheduledPatience() && g.open == nil {
+		return fine // it is not due yet
+	}
 	if idle < g.patience(exact) || g.Lag.Age.Known && g.Lag.Age.Value < emptyAfter {
 		return unknown(tooSoon)
 	}
@@ -72,6 +76,9 @@ func noConsumers(g *Group) Answer {
 	default:
 		f.Evidence = []string{"It has no members, and has not committed for " + words.Duration(idle) + "."}
 	}
+	if last := series.Last(g.Evictions.Departures); died(&last) && !last.Forced() {
+		f.Explain(finding.Explanation{Cause: finding.Crash, Text: "Its last member fell silent with records waiting, and was gone only a session timeout later."})
+	}
 	if !g.expectedBack() {
 		return g.untilHabitShows(f, "It has not been seen to run for long, so it may be a job between two runs.")
 	}
@@ -81,10 +88,14 @@ func noConsumers(g *Group) Answer {
 // expectedBack reports whether it is known that the group should be running by now.
 func (g *Group) expectedBack() bool {
 	last := series.Last(g.Evictions.Departures)
-	// A job leaves as it ends. A member that was silent for a session, with records waiting, has died.
-	died := last.Waiting > 0 && last.Member.SessionTimeout > 0 && last.Silence >= last.Member.SessionTimeout-roster.ClassicHeartbeat
 	warned := g.open != nil && g.open.Severity != finding.Notice
-	return g.Roster.Service || g.scheduledPatience() > 0 || died || last.Forced() || warned
+	return g.Roster.Service || g.scheduledPatience() > 0 || died(&last) || last.Forced() || warned
+}
+
+// died reports whether a member was silent for a session, with records waiting. A job leaves as it ends.
+func died(d *view.Departure) bool {
+	session := d.Member.SessionTimeout
+	return d.Waiting > 0 && session > 0 && d.Silence >= session-roster.ClassicHeartbeat
 }
 
 // patience returns how long the group may be idle.

@@ -77,6 +77,9 @@ func partitionStalled(g *Group) Answer {
 	w := slices.MinFunc(stalled, func(a, b view.Wait) int {
 		return cmp.Or(g.downstream(a.TopicPartition)-g.downstream(b.TopicPartition), a.Since.Compare(b.Since))
 	})
+	if g.mayBeAborted(&w) {
+		return unknown("Whether partitions have stalled in %s. Its traffic all but stopped when it did, and what has come since may be aborted transactions.")
+	}
 	doubt, verb := g.mayHoldCommits(&w), "has"
 	if doubt != "" {
 		verb = "may have"
@@ -97,6 +100,15 @@ func partitionStalled(g *Group) Answer {
 		return g.untilHabitShows(f, doubt)
 	}
 	return found(f)
+}
+
+// mayBeAborted reports whether a backlog may hold nothing to read, as behind a producer whose transactions keep timing out.
+func (g *Group) mayBeAborted(w *view.Wait) bool {
+	const collapse = 10 // times fewer records than its usual traffic would have brought
+	waiting := g.Lag.Records.Value
+	trickle := !w.PassedOver && waiting < largestAborted && float64(waiting*collapse) < w.Rate*g.since(w.Since).Seconds()
+	// An open transaction shows within a few refreshes.
+	return trickle && g.open == nil && (g.Lag.Topic(w.Topic).Transactional || g.Watched < stalledAfter)
 }
 
 // mayHoldCommits says why a wait may be no more than the group's habit, if it may.

@@ -50,6 +50,8 @@ func rebalanceStorm(g *Group) Answer {
 	var passing []cluster.Member
 	for i := range g.Evictions.Departures {
 		switch d := &g.Evictions.Departures[i]; {
+		case d.Forced() && g.since(d.At) < view.RebalanceWindow && g.open == nil:
+			return moot // those are the rebalances of a loop, which outlast its cure
 		case g.since(d.Joined) < view.RebalanceWindow:
 			passing = append(passing, d.Member)
 		case g.since(d.At) < view.RebalanceWindow:

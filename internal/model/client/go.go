@@ -46,12 +46,10 @@ var goClients = []Profile{
 		Timer:        TimerAlways,
 		DefaultTimer: time.Second, // Consumer.Offsets.AutoCommit.Interval
 		LateRejoin:   "sarama rejoins only when `ConsumeClaim` returns. Return from it as soon as `session.Context().Done()` is closed, and do not drain the channel.",
-		Remedy:       "go",
+		Remedy:       otherClients,
 		Spelling: Spelling{
-			Session: goSetting("Consumer.Group.Session.Timeout", "config.Consumer.Group.Session.Timeout = %d * time.Second"),
-			// A join waits for the slowest member, and sarama gives up on it at its read timeout.
-			Rebalance: goSetting("Consumer.Group.Rebalance.Timeout",
-				"config.Consumer.Group.Rebalance.Timeout = %d * time.Second\nconfig.Net.ReadTimeout = %[1]d * time.Second"),
+			Session:   goSetting("Consumer.Group.Session.Timeout", "config.Consumer.Group.Session.Timeout = %d * time.Second"),
+			Rebalance: goSetting("Consumer.Group.Rebalance.Timeout", saramaRebalance),
 		},
 	},
 	{
@@ -67,5 +65,8 @@ var goClients = []Profile{
 		},
 	},
 }
+
+// A join waits for the slowest member, and sarama gives up on it at its read timeout.
+const saramaRebalance = "config.Consumer.Group.Rebalance.Timeout = %d * time.Second\nconfig.Net.ReadTimeout = %[1]d * time.Second"
 
 func goSetting(name, line string) Setting { return Setting{Name: name, line: line, seconds: true} }

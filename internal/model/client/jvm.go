@@ -22,6 +22,7 @@ var jvmClients = []Profile{
 		DefaultTimer:       30 * time.Second, // commit.interval.ms
 		OwnTopics:          []string{"-repartition", "-subscription-registration-topic", "-subscription-response-topic"},
 		DefaultTransaction: 10 * time.Second,
+		Remedy:             otherClients,
 		Spelling:           streamsSpelling(),
 	},
 	{
@@ -33,6 +34,7 @@ var jvmClients = []Profile{
 		Timer:        TimerAlways,
 		DefaultTimer: time.Minute, // offset.flush.interval.ms
 		HoldsCommits: true,
+		Remedy:       otherClients,
 		Spelling:     keys(`"consumer.override.%s": "%%d"`),
 	},
 	{

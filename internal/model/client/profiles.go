@@ -19,7 +19,17 @@ const (
 	Foghorn     Kind = "foghorn" // package consumer
 )
 
-var unknown = Profile{Title: "an unknown client", Spelling: properties}
+// otherClients is the heading in docs/remedies.md for those that have no snippet.
+const otherClients = "other-clients"
+
+var unknown = Profile{Title: "an unknown client", Spelling: unknownSpelling()}
+
+// unknownSpelling has Kafka's own names, and the Go clients' for the setting that Kafka's client lacks.
+func unknownSpelling() Spelling {
+	s := properties
+	s.Rebalance = goSetting("the rebalance timeout", "// sarama\n"+saramaRebalance+"\n// franz-go: kgo.RebalanceTimeout(%[1]d * time.Second)")
+	return s
+}
 
 // profiles are tried in order, so Java comes last: its habits are the plainest.
 var profiles = slices.Concat(goClients, librdkafkaClients, scriptClients, jvmClients)

@@ -22,6 +22,7 @@ var scriptClients = []Profile{
 		HidesLimit:        true,
 		Timer:             TimerInBackground,
 		StarvedHeartbeats: "A handler that blocks the event loop stops aiokafka's heartbeats. Move that work to a thread, with `asyncio.to_thread`.",
+		Remedy:            otherClients,
 		Spelling:          keywordArguments,
 	},
 	{
@@ -32,6 +33,7 @@ var scriptClients = []Profile{
 		Limit:             NoLimit,
 		StarvedHeartbeats: "KafkaJS sends no heartbeat while a handler runs. Call `heartbeat()` inside the handler, or raise `sessionTimeout` above its longest run.",
 		LateRejoin:        "KafkaJS rejoins only when its handler returns. In `eachBatch`, stop when `heartbeat()` throws or `isStale()` is true.",
+		Remedy:            otherClients,
 		Spelling: Spelling{
 			Session:   Setting{Name: "sessionTimeout", line: "sessionTimeout: %d,"},
 			Rebalance: Setting{Name: "rebalanceTimeout", line: "rebalanceTimeout: %d,"},

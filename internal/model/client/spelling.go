@@ -3,6 +3,7 @@ package client
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -69,4 +70,12 @@ func Written(batch, limit string) *Spelling {
 	s := properties
 	s.Batch.line, s.Limit.line = batch, limit
 	return &s
+}
+
+// Lines joins two settings. Members of a JSON object need a comma between them.
+func Lines(first, second string) string {
+	if strings.HasSuffix(first, `"`) {
+		first += ","
+	}
+	return first + "\n" + second
 }

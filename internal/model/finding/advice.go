@@ -51,6 +51,9 @@ func Detach(k client.Kind) Step {
 		Text: "Or run the handler apart from the poll loop, and pause the partitions while it works. That cures it for good, at the price of a code change.",
 		Link: remedies,
 	}
+	if k.Profile().Handler == client.Blocking {
+		step.Text = "Or take the slow work out of " + k.Title() + ", whose polls always wait for it."
+	}
 	if heading := k.Profile().Remedy; heading != "" {
 		step.Link += "#" + heading
 	}
@@ -76,7 +79,7 @@ func (b Budget) bothSettings(s client.Spelling) Step {
 	return Step{
 		Text: fmt.Sprintf("Lower the batch to %s, and raise the limit to %s, %s. The longer limit ends it whichever is the cause.%s",
 			words.Count(b.SafeBatch(), "record"), words.Exact(limit), basis, b.scaling()),
-		Paste: s.Batch.Records(b.SafeBatch()) + "\n" + s.Limit.Time(limit),
+		Paste: client.Lines(s.Batch.Records(b.SafeBatch()), s.Limit.Time(limit)),
 	}
 }
 

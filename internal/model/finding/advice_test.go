@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -65,4 +66,17 @@ func TestEachRemedyLeavesHalfTheLimitSpare(t *testing.T) {
 			t.Errorf("a limit of %s is not just over twice %s", limit, full)
 		}
 	})
+}
+
+func TestEachRemedyLinksToAHeading(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/remedies.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	headings := strings.ReplaceAll(strings.ToLower(string(page)), " ", "-")
+	for _, kind := range client.Kinds() {
+		if _, heading, has := strings.Cut(Detach(kind).Link, "#"); has && !strings.Contains(headings, "\n##-"+heading+"\n") {
+			t.Errorf("%s links to %s, which the page lacks", kind, heading)
+		}
+	}
 }

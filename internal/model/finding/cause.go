@@ -53,7 +53,7 @@ func (f *Finding) Explain(explanations ...Explanation) {
 func (e Explanation) String() string {
 	line := words.Code(string(e.Cause)) + ": " + e.Text
 	if e.Test != "" {
-		line += " To tell: " + e.Test
+		line += " Test: " + e.Test
 	}
 	return line
 }

@@ -47,6 +47,8 @@ type Wait struct {
 	// back: the shorter, and the longer. Step is how far the last one went.
 	Usual, Longest time.Duration
 	Step           int64
+	// Rate is how many records a second the owner finished until then.
+	Rate float64
 	// InHand is the most records that the owner can have taken as the wait began.
 	InHand int64
 }
