@@ -14,10 +14,9 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
+	"github.com/foghorn/foghorn/internal/output/graph/model"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
-
-	"github.com/foghorn/foghorn/internal/output/graph/model"
 )
 
 // region    ***************************** api!.gotpl *****************************
