@@ -145,8 +145,10 @@ func (c *Config) checkClusters(root *yaml.Node) (faults []fault) {
 		if slices.ContainsFunc(cluster.Mute, func(m Mute) bool { return m.Groups.re == nil && len(m.Codes) == 0 }) {
 			faults = append(faults, fault{line, "each item of this cluster's `mute` needs `groups`, `codes` or both"})
 		}
-		if slices.ContainsFunc(cluster.GroupRules, func(r GroupRule) bool { return r.Match.re == nil || r.Group == Group{} }) {
-			faults = append(faults, fault{line, "each item of this cluster's `group_rules` needs `match`, and a setting such as `handler`"})
+		for n, rule := range cluster.GroupRules {
+			if rule.Match.re == nil || rule.Group == (Group{}) {
+				faults = append(faults, fault{line, fmt.Sprintf("item %d of this cluster's `group_rules` needs `match`, and a setting such as `handler`", n+1)})
+			}
 		}
 		switch {
 		case cluster.Name == "" && len(c.Clusters) == 1:

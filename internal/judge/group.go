@@ -125,6 +125,10 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	if shown.Type == cluster.Share {
 		g.reportDeliveries(shown, log.Shares)
 	}
+	// The gaps of its quick members outnumber a slow one's, but the slowest is the one to overrun.
+	if slow := shown.Capacity.Slow; slow != nil && series.Seconds(1/slow.Rate) > shown.Pace.Record.High {
+		shown.Pace.Record = view.Range{High: series.Seconds(1 / slow.Rate)}
+	}
 	g.saving.note(shown, g.roster.Newcomer())
 }
 

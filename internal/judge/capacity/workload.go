@@ -29,11 +29,11 @@ type workload struct {
 
 type member struct {
 	*cluster.Member
-	rate, load float64 // records a second: what it finishes, and what it is sent
-	loaded     int     // its partitions that take records
-	oldest     time.Duration
-	furthest   cluster.TopicPartition
-	saturated  bool // it is at work on a backlog, so its rate is all that it can do
+	rate, load  float64       // records a second: what it finishes, and what it is sent
+	loaded      int           // its partitions that take records
+	gap, oldest time.Duration // its usual time between commits, and the age of its oldest record
+	furthest    cluster.TopicPartition
+	saturated   bool // it is at work on a backlog, so its rate is all that it can do
 }
 
 type partition struct {
@@ -45,17 +45,20 @@ type partition struct {
 }
 
 func newWorkload(g *view.Group, now time.Time, allowed time.Duration, all Partitions) *workload {
-	rates := make(map[string]float64, len(g.Roster.Members))
-	for _, m := range g.Roster.Members {
-		rates[m.Member.ID] = m.Rate
+	tenures := make(map[string]*view.Tenure, len(g.Roster.Members))
+	for i := range g.Roster.Members {
+		tenures[g.Roster.Members[i].Member.ID] = &g.Roster.Members[i]
 	}
 	stuck := make(map[cluster.TopicPartition]bool)
 	for _, wait := range g.Roster.Waits {
-		stuck[wait.TopicPartition] = now.Sub(wait.Since) > 2*g.Pace.CommitGap
+		stuck[wait.TopicPartition] = g.Stopped(&wait, now)
 	}
 	w := &workload{members: make([]member, len(g.Members))}
 	for i := range g.Members {
-		w.members[i] = member{Member: &g.Members[i], rate: rates[g.Members[i].ID]}
+		w.members[i].Member = &g.Members[i]
+		if t := tenures[g.Members[i].ID]; t != nil {
+			w.members[i].rate, w.members[i].gap = t.Rate, max(t.Gap, g.Pace.CommitGap)
+		}
 	}
 	for _, t := range g.Lag.Topics {
 		first := len(w.partitions)
@@ -70,7 +73,7 @@ func newWorkload(g *view.Group, now time.Time, allowed time.Duration, all Partit
 			if seen.Backlogged() && age >= allowed && !stuck[tp] {
 				_, moved, _ := all.Position(tp)
 				p.backlog = seen.Records
-				p.owner.saturated = p.owner.saturated || p.owner.rate > 0 && now.Sub(moved) < max(allowed, 2*g.Pace.CommitGap)
+				p.owner.saturated = p.owner.saturated || p.owner.rate > 0 && now.Sub(moved) < max(allowed, 2*p.owner.gap)
 			}
 			p.owner.take(&p, age)
 			w.partitions = append(w.partitions, p)
@@ -119,7 +122,7 @@ func (w *workload) size(c *view.Capacity) {
 		case peer == 0:
 			rates, c.Shared = append(rates, m.rate), c.Shared || short && w.couldShed(m)
 		case c.Slow == nil || m.rate < c.Slow.Rate:
-			c.Slow = &view.SlowMember{Member: *m.Member, Partition: m.furthest, Rate: m.rate, PeerRate: peer}
+			c.Slow = &view.SlowMember{Member: *m.Member, Partition: m.furthest, Partitions: m.loaded, Rate: m.rate, PeerRate: peer}
 		}
 	}
 	c.Partitions, c.Hot = w.widest, w.hottest()

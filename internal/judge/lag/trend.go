@@ -2,6 +2,7 @@ package lag
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
@@ -61,7 +62,8 @@ func (t *trend) add(now time.Time, g *view.Lag, moved advance) {
 		// It holds until the low points stop rising, so that it does not flap.
 		w, _ := merge(t.Scales[min(max(t.Scale, 0), len(t.Scales)-1)])
 		last, caughtUp := w[windows-1], g.Age.Known && g.Age.Value < UpToDate/2
-		if !caughtUp && last.Low > w[1].Low && last.Read+w[windows-2].Read > 0 {
+		losing := g.In.Known && g.Out.Known && g.In.Value > g.Out.Value*5/4
+		if !caughtUp && (last.Low > w[1].Low || losing) && last.Read+w[windows-2].Read > 0 {
 			return
 		}
 	}
@@ -106,12 +108,15 @@ func merge(buckets []bucket) (w [windows]bucket, full bool) {
 // up add nothing to chance, and work on them is no work on the backlog.
 func rising(w [windows]bucket) bool {
 	var read, lump int64
-	growth := w[windows-1].Low - w[0].Low
+	growth, lately := w[windows-1].Low-w[0].Low, w[windows-1].Behind+w[windows-2].Behind
 	for i, b := range w {
-		if b.Read == 0 || i >= windows/2 && b.Behind == 0 || i > 0 && (b.Low-w[i-1].Low)*4*windows <= growth {
+		if b.Read == 0 || i > 0 && (b.Low-w[i-1].Low)*4*windows <= growth {
 			return false
 		}
 		read, lump = read+b.Behind, max(lump, b.Lump)
 	}
-	return growth > 2*lump && float64(growth) > 4*math.Sqrt(float64(read+growth))
+	// One step on the backlog may be the end of a stall.
+	steps := len(slices.DeleteFunc(w[:], func(b bucket) bool { return b.Behind == 0 }))
+	atWork := steps >= 2 && lately > 0
+	return atWork && growth > 2*lump && float64(growth) > 4*math.Sqrt(float64(read+growth))
 }

@@ -33,25 +33,47 @@ func (r *Rhythm) add(length float64, records int64) {
 func (r *Rhythm) Steady() bool { return r.Deviation < 0.4*r.Mean }
 
 // A flow is the records that a member has lately finished, and the time that took.
-type flow struct{ records, seconds, step float64 }
-
-func (f *flow) add(length float64, records int64) {
-	const memory = 30 // seconds; half of the least that a trend in lag takes to show
-	keep := memory / (memory + length)
-	f.records, f.seconds = f.records*keep+float64(records), f.seconds*keep+length
-	if records > 0 {
-		f.step = float64(records)
-	}
+type flow struct {
+	records, seconds float64
+	last, lastRate   float64 // the length and rate of its last gap that made progress
+	slowed           bool    // that gap was far slower than those before
 }
 
-// rate returns records a second, or 0 if the member has been silent for longer than that explains.
+func (f *flow) add(length float64, records int64) {
+	const (
+		memory    = 30 // seconds; half of the least that a trend in lag takes to show
+		farSlower = 3  // times; tuned
+	)
+	stalled := length > memory && float64(records)/length*farSlower < f.mean()
+	if records > 0 {
+		f.last, f.lastRate = length, float64(records)/length
+	}
+	// One such gap is a pause or one slow record, and says nothing of what the member can do.
+	f.slowed = stalled && !f.slowed
+	if f.slowed {
+		return
+	}
+	keep := memory / (memory + length)
+	if stalled { // a second is its new pace
+		keep = 0
+	}
+	f.records, f.seconds = f.records*keep+float64(records), f.seconds*keep+length
+}
+
+func (f *flow) mean() float64 {
+	if f.seconds < AutoCommit.Seconds() {
+		return 0
+	}
+	return f.records / f.seconds
+}
+
+// rate returns records a second, or 0 if the member has been silent for longer than its own gaps explain.
 func (f *flow) rate(silent time.Duration) float64 {
-	if f.seconds < AutoCommit.Seconds() || f.records == 0 {
+	switch {
+	case silent > shortestWait && silent.Seconds() > 2*f.last:
 		return 0
+	case f.last >= 2*AutoCommit.Seconds(): // the mean still holds the time for which it had little to do
+		return max(f.mean(), f.lastRate)
 	}
-	rate := f.records / f.seconds
-	if silent > shortestWait && silent.Seconds() > 2*f.step/rate {
-		return 0
-	}
-	return rate
+	return f.mean()
 }

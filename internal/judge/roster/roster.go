@@ -10,6 +10,7 @@ package roster
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
@@ -181,7 +182,7 @@ func (r *Roster) Report(s *Sample) view.Roster {
 	for _, m := range r.members {
 		if !m.Away {
 			tenure := m.tenure()
-			tenure.Rate = m.flow.rate(s.Time.Sub(m.advancedAt))
+			tenure.Rate, tenure.Gap = m.flow.rate(s.Time.Sub(m.advancedAt)), series.Seconds(m.flow.last)
 			report.Members = append(report.Members, tenure)
 			report.Waits = r.appendWaits(report.Waits, m, s, report.CommitsEvery.Value)
 		}

@@ -42,6 +42,7 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time
 				Usual:          h.usual(),
 				Longest:        max(h.Last, h.Before),
 				Rate:           m.flow.rate(0),
+				Gap:            series.Seconds(m.flow.last),
 				Step:           h.Step,
 			})
 		}

@@ -50,8 +50,17 @@ func (g *Group) overdue(c *chain, departures []*view.Departure, limit time.Durat
 	if g.movedOn(c.last()) {
 		return true
 	}
-	two, since := series.Tail(departures, 2), c.last().At
-	period := min(two[1].At.Sub(two[0].At), longestLoop)
+	// Where members take turns, short and long periods alternate.
+	const latest = 4
+	departures, since := series.Tail(departures, latest), c.last().At
+	var period time.Duration
+	for i, d := range departures {
+		period = max(period, d.Took*3/4, d.Away*3/4)
+		if i > 0 && (len(g.Roster.Members) > 0 || d.Took == 0 && departures[i-1].Took == 0) { // an empty group waits only for a batch
+			period = max(period, d.At.Sub(departures[i-1].At))
+		}
+	}
+	atWork := g.mayTake(g.Pace.Record.Best, c.last().InHand)
 	// Compaction may have taken the latest departures while Foghorn was stopped. What is left is
 	// the last change of members, and whoever holds the records now has yet to overrun.
 	if p := g.Lag.Partition(c.partition); g.open != nil && p != nil && p.Owner >= 0 {
@@ -59,7 +68,7 @@ func (g *Group) overdue(c *chain, departures []*view.Departure, limit time.Durat
 	} else if g.open != nil && len(g.Roster.Members) == 0 {
 		since = series.Latest(since, g.Roster.LastActive)
 	}
-	return g.since(since) > max(HungAfter(limit), 2*period)
+	return g.since(since) > max(HungAfter(limit), 2*min(period, longestLoop), atWork)
 }
 
 // movedOn reports whether those who have a departure's partitions now are at work, and are not

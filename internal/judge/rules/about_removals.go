@@ -17,7 +17,11 @@ import (
 func (g *Group) removalLoops(at ...view.Removal) []*chain {
 	return slices.DeleteFunc(g.chains(), func(c *chain) bool {
 		removals := c.removals(at...)
-		return removals == nil || g.overdue(c, removals, series.Last(removals).Took)
+		if removals == nil {
+			return true
+		}
+		last := series.Last(removals)
+		return g.overdue(c, removals, max(last.Took, last.Member.SessionTimeout))
 	})
 }
 

@@ -121,6 +121,8 @@ func (g *Group) membersStep() (step finding.Step, known bool) {
 		step.Text = fmt.Sprintf("Add members: it has %s at work, and needs %s to keep up and %s.", words.Number(c.Working), words.Number(c.KeepUp.Value), catchUp)
 	case c.CatchUp.Value > c.Working:
 		step.Text = fmt.Sprintf("Its %s can keep up. It needs %s.", words.Count(c.Working, "member"), catchUp)
+	case c.Slow != nil && c.Slow.Partitions > 1:
+		step.Text = "Mend that member first. More members would help only by taking some of its " + words.Count(c.Slow.Partitions, "partition") + "."
 	case !c.Short && c.InTime:
 		step.Text = fmt.Sprintf("It needs no more members: its %s will catch up within %s.", words.Number(c.Working), within)
 	default:

@@ -21,7 +21,7 @@ var Evicted = &Rule{
 	Claim:       calm,
 	Manual: Manual{
 		Section: PollLimit,
-		Text: "A member was evicted within the last 15 minutes or three limits, whichever is longer, but the group is not in a loop. " +
+		Text: "A member was evicted within the last 15 minutes or three limits, whichever is longer, but the group is not in a loop. It lasts for longer while that batch may still be in hand. " +
 			"Once a smaller batch, a longer limit or a new release has got past the records that evicted it, the finding says that the fix holds.",
 		Evidence: "as for `eviction-loop`.",
 		Causes:   "likewise.",
@@ -33,7 +33,7 @@ var Evicted = &Rule{
 func evicted(g *Group) Answer {
 	evictions := g.episode()
 	last, count := series.Last(evictions), g.Evictions.Episode.Evictions
-	if last == nil || g.since(last.At) > view.Recent(last.Limit) {
+	if last == nil || g.since(last.At) > view.Recent(last.Limit) && !g.unresolved(last) {
 		return g.noDeparture()
 	}
 	f := &finding.Finding{Confidence: confidenceOf(evictions...), Since: g.Evictions.Episode.First, Facts: finding.Facts{Evictions: count}}
@@ -68,6 +68,14 @@ func evicted(g *Group) Answer {
 	answer := found(f)
 	answer.aside = holds || restarted || outlived
 	return answer
+}
+
+// unresolved reports whether an evicted member may still be at work on its batch, or has yet to finish it again.
+func (g *Group) unresolved(d *view.Departure) bool {
+	if d.Back.IsZero() {
+		return g.stillStuck(d) && g.since(d.At) <= g.hungAfter(d)
+	}
+	return g.stillStuck(d) && g.since(d.Back) <= HungAfter(d.Limit)
 }
 
 // EvictedSummary words the headline of a finding that has its count of evictions.

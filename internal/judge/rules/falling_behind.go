@@ -62,7 +62,7 @@ func fallingBehind(g *Group) Answer {
 func (g *Group) mostlyStopped() bool {
 	var stopped int64
 	for _, w := range g.Roster.Waits {
-		if p := g.Lag.Partition(w.TopicPartition); p != nil && g.since(w.Since) > 2*g.Pace.CommitGap {
+		if p := g.Lag.Partition(w.TopicPartition); p != nil && g.Stopped(&w, g.BrokerNow) {
 			stopped += p.Records
 		}
 	}

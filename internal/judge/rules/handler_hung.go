@@ -23,7 +23,7 @@ var HandlerHung = &Rule{
 		Text: "A member was evicted, and is still away after three limits, at least a minute, and longer than its usual pace explains. Until then it is `evicted`. " +
 			"A member that was looping and then stays away has more likely been stopped, so that is `evicted` and `no-consumers`.",
 		Evidence: "the member, its host, and its stuck partition.",
-		Causes:   "`slow-record` and `stuck-record`, or `crash` if the process has gone since.",
+		Causes:   "`slow-record` and `stuck-record`, or `crash` if the process has gone since. `batch-size` comes first if the batch was full, and no pace rules that out.",
 		Remedy:   "take a thread dump, restart it, and put timeouts on the handler's calls.",
 		Clears:   "when a member joins in its place; after an hour, if its peers have taken over; and otherwise after a day.",
 	},
@@ -83,17 +83,35 @@ func (g *Group) describeHang(d *view.Departure) *finding.Finding {
 		},
 	}
 	member := blame(f, d.Member)
+	// With a full batch and no pace, it may only be a long way from the end of that.
+	o := g.overrunOf([]*view.Departure{d})
+	mayBeSize := o.records > 1 && o.whyNotSize() == ""
+	if mayBeSize {
+		f.Confidence = finding.Likely
+		f.Explain(finding.Explanation{
+			Cause: finding.BatchSize,
+			Text:  fmt.Sprintf("It is still at work on a batch of up to %s.", words.Count(o.records, "record")),
+			Test:  "See whether its log shows new records.",
+		})
+	}
 	f.Explain(
 		finding.Explanation{Cause: finding.SlowRecord, Text: "One record takes far longer than the limit, by itself or with its retries.", Test: "Take two thread dumps, a minute apart."},
 		finding.Explanation{Cause: finding.StuckRecord, Text: "The handler waits for something that will never answer, such as a lock, or a call with no timeout."},
 		finding.Explanation{Cause: finding.Crash, Text: "The process was stopped after its eviction, and has not been started again.", Test: "See whether it still runs."},
 	)
-	f.Evidence = []string{fmt.Sprintf("%s left after %s of silence. A slow batch would have ended by now.", member, words.Duration(d.Silence))}
+	f.Evidence = []string{fmt.Sprintf("%s left after %s of silence.", member, words.Duration(d.Silence))}
 	if len(d.Stuck) > 0 {
 		f.Evidence = append(f.Evidence, g.pointAt(f, g.source(d.Stuck)))
 	}
 	f.Evidence = append(f.Evidence, g.doubts()...)
 	f.Steps = HangSteps(member)
+	if mayBeSize {
+		f.Steps = []finding.Step{
+			{Text: "Take two thread dumps of " + member + ", a minute apart."},
+			{Text: "If it has moved on to other records, lower its batch to a tenth or less, and restart it."},
+			{Text: "If it has not, restart it, and put a timeout on every call that the handler makes."},
+		}
+	}
 	return f
 }
 

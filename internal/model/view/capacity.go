@@ -40,6 +40,7 @@ type HotPartition struct {
 type SlowMember struct {
 	Member         cluster.Member
 	Partition      cluster.TopicPartition // its furthest behind
+	Partitions     int
 	Rate, PeerRate float64
 }
 

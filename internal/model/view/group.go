@@ -79,3 +79,8 @@ type PollGap struct {
 	ClientID string
 	Longest  time.Duration
 }
+
+// Stopped reports whether a wait is longer than its owner's batches or its group's explain. now is by the broker's clock.
+func (g *Group) Stopped(w *Wait, now time.Time) bool {
+	return now.Sub(w.Since) > 2*max(g.Pace.CommitGap, w.Gap)
+}

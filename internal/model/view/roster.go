@@ -32,8 +32,9 @@ type Tenure struct {
 	Joined  time.Time      `json:"joined,omitzero"`   // zero if before the known history
 	Commits []time.Time    `json:"commits,omitempty"` // its latest, thinned
 
-	// Rate is how many records a second it has lately finished; 0 if unknown.
-	Rate float64 `json:"-"`
+	// Rate is how many records a second it has lately finished, and Gap how long its last commit took. Each is 0 if unknown.
+	Rate float64       `json:"-"`
+	Gap  time.Duration `json:"-"`
 }
 
 // A Wait is a backlog that its owner has not moved for a minute or more.
@@ -47,8 +48,9 @@ type Wait struct {
 	// back: the shorter, and the longer. Step is how far the last one went.
 	Usual, Longest time.Duration
 	Step           int64
-	// Rate is how many records a second the owner finished until then.
+	// Rate is how many records a second the owner finished until then, and Gap how long its last commit took.
 	Rate float64
+	Gap  time.Duration
 	// InHand is the most records that the owner can have taken as the wait began.
 	InHand int64
 }

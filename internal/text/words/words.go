@@ -94,7 +94,12 @@ func Amount(v float64) string {
 }
 
 // Rate writes records a second.
-func Rate(perSecond float64) string { return Amount(perSecond) + " records/s" }
+func Rate(perSecond float64) string {
+	if amount := Amount(perSecond); amount != "1" {
+		return amount + " records/s"
+	}
+	return "1 record/s"
+}
 
 // Bytes writes a size in binary units.
 func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
