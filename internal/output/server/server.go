@@ -9,14 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strconv"
-	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/prometheus/exporter-toolkit/web"
-	"go.yaml.in/yaml/v3"
 )
 
 // Options say where to serve, and to whom.
@@ -33,14 +31,14 @@ type Options struct {
 // A Server has taken its address.
 type Server struct {
 	net.Listener
-	opts          Options
-	loopback, tls bool
+	opts     Options
+	config   webConfig // as it was at start
+	loopback bool
 }
 
 // Listen checks the options, and takes the address.
 func Listen(o Options) (*Server, error) {
-	s := &Server{opts: o}
-	login, err := s.readWebConfig()
+	config, err := readWebConfig(o.WebConfig)
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +46,8 @@ func Listen(o Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen: %w. Write --listen as host:port, such as 127.0.0.1:3000", err)
 	}
-	s.loopback = address.IP.IsLoopback()
-	if !s.loopback && !login && !o.AllowAnonymous {
+	s := &Server{opts: o, config: config, loopback: address.IP.IsLoopback()}
+	if !s.loopback && !config.hasLogin() && !o.AllowAnonymous {
 		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add users or client certificates with --web-config FILE, "+
 			"or pass --allow-anonymous if anyone who can reach it may see your topics, groups and hosts", o.Address)
 	}
@@ -61,40 +59,10 @@ func Listen(o Options) (*Server, error) {
 	return s, nil
 }
 
-// readWebConfig reports whether the file makes clients prove who they are.
-func (s *Server) readWebConfig() (login bool, err error) {
-	path := s.opts.WebConfig
-	if path == "" {
-		return false, nil
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return false, fmt.Errorf("cannot read the web configuration: %w", err)
-	}
-	// The toolkit's errors quote the start of a value, which may be a password.
-	const hint = "It takes tls_server_config, and basic_auth_users with a bcrypt hash for each"
-	if err := web.Validate(path); err != nil && strings.HasPrefix(err.Error(), "crypto/bcrypt") {
-		return false, fmt.Errorf("%s has a password that is not a bcrypt hash. Make one with htpasswd -nBC 10 NAME, and give what follows the colon", path)
-	} else if err != nil {
-		return false, fmt.Errorf("%s cannot be used: %s. %s", path, quoted.ReplaceAllString(err.Error(), "…"), hint)
-	}
-	var c struct {
-		Users map[string]string `yaml:"basic_auth_users"`
-		TLS   map[string]any    `yaml:"tls_server_config"`
-	}
-	if yaml.Unmarshal(text, &c) != nil {
-		return false, fmt.Errorf("%s cannot be used. %s", path, hint)
-	}
-	s.tls = len(c.TLS) > 0
-	return len(c.Users) > 0 || c.TLS["client_auth_type"] == "RequireAndVerifyClientCert", nil
-}
-
-var quoted = regexp.MustCompile("`[^`]*`|'[^']*'")
-
 // URL returns where the server can be reached directly.
 func (s *Server) URL() *url.URL {
 	u := &url.URL{Scheme: "http", Host: s.Addr().String(), Path: "/"}
-	if s.tls {
+	if s.config.tls {
 		u.Scheme = "https"
 	}
 	if address := s.Addr().(*net.TCPAddr); address.IP.IsUnspecified() {
@@ -114,6 +82,20 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler, log *slog.Logg
 		MaxHeaderBytes:    128 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		BaseContext:       func(net.Listener) context.Context { return ctx }, // so that streams end too
+	}
+	if s.opts.WebConfig != "" {
+		d := &door{path: s.opts.WebConfig, tls: s.config.tls, config: s.config, log: log}
+		server.Handler = d.after(server.Handler)
+		// This runs once the toolkit has wrapped the handler, and before the first connection.
+		server.BaseContext = func(net.Listener) context.Context {
+			server.Handler = d.before(server.Handler)
+			return ctx
+		}
+		watching, stop := context.WithCancel(ctx)
+		var watcher sync.WaitGroup
+		defer watcher.Wait()
+		defer stop()
+		watcher.Go(func() { d.watch(watching) })
 	}
 	failed := make(chan error, 1)
 	go func() {
