@@ -51,6 +51,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	if cmd.LogFormat == "json" {
 		s.log = slog.New(slog.NewJSONHandler(c.err, nil))
 	}
+	defer outliveHangups(s.log)()
 	if cmd.Replay != "" {
 		return s.replay(ctx, c, cmd.Replay)
 	}
