@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -14,6 +15,7 @@ import (
 	"github.com/prometheus/prometheus/tsdb"
 
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
+	"github.com/foghorn/foghorn/internal/store/damage"
 )
 
 // StoreOptions bound a [Store]. A zero field takes its default.
@@ -50,6 +52,10 @@ type Store struct {
 	stop    context.CancelFunc
 	stopped chan struct{}
 
+	losses   damage.Losses
+	suspect  atomic.Bool // the blocks are due to be read whole
+	upkeepMu sync.Mutex  // held while blocks are checked, made or removed
+
 	// dbMu is held for reading while db is in use, and for writing to replace it.
 	dbMu sync.RWMutex
 	db   *tsdb.DB // nil while the directory cannot be opened
@@ -71,7 +77,8 @@ const upkeepInterval = 30 * time.Second
 // Open opens the history in dir, which it creates and has to itself.
 //
 // It fails only for bad options, or with [Locked] if another process has dir.
-// On a full, unwritable or damaged directory it returns a store that says so
+// Damaged files are set aside: see [Store.Losses].
+// On a full or unwritable directory it returns a store that says so
 // in its [Status] and keeps trying, because monitoring goes on without history.
 func Open(dir string, opts StoreOptions) (*Store, error) {
 	if dir == "" {
@@ -100,6 +107,7 @@ func Open(dir string, opts StoreOptions) (*Store, error) {
 		stop()
 		return nil, err
 	}
+	s.suspect.Store(true)
 	go s.run(ctx)
 	return s, nil
 }
@@ -112,6 +120,9 @@ func (s *Store) Status() Status {
 	status.Err = cmp.Or(s.broken, s.behind.err, s.untidy)
 	return status
 }
+
+// Losses returns the damage that has been found since Open, oldest first.
+func (s *Store) Losses() []damage.Loss { return s.losses.All() }
 
 // Close waits for running queries and releases the directory.
 func (s *Store) Close() error {
@@ -136,6 +147,7 @@ func (s *Store) Close() error {
 
 func (s *Store) run(ctx context.Context) {
 	defer close(s.stopped)
+	s.scrubIfSuspect(ctx)
 	tick := time.NewTicker(upkeepInterval)
 	defer tick.Stop()
 	for {
@@ -148,8 +160,19 @@ func (s *Store) run(ctx context.Context) {
 	}
 }
 
+func (s *Store) scrubIfSuspect(ctx context.Context) {
+	s.upkeepMu.Lock()
+	defer s.upkeepMu.Unlock()
+	if s.failure() == nil && s.suspect.Swap(false) {
+		s.scrub(ctx)
+	}
+}
+
 // upkeep does all the slow work, so that Append never waits for it.
 func (s *Store) upkeep(ctx context.Context) {
+	s.scrubIfSuspect(ctx)
+	s.upkeepMu.Lock()
+	defer s.upkeepMu.Unlock()
 	s.mu.Lock()
 	broken, rewindTo := s.broken, s.behind.rewindTo
 	s.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/prometheus/util/compression"
 
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
+	"github.com/foghorn/foghorn/internal/store/damage"
 )
 
 // The TSDB panics when it cannot write a finished chunk to disk. It writes
@@ -56,7 +57,7 @@ func newLock(dir string) *flock.Flock {
 }
 
 // reopen opens the database afresh, and records the outcome in the status. A
-// failed write leaves half a record in the log, which only a replay repairs.
+// failed write leaves half a record in the log, which is cut off here.
 // If edit is not nil it runs first, alone with the old database.
 func (s *Store) reopen(edit func() error) error {
 	if err := s.claim(); err != nil {
@@ -70,7 +71,18 @@ func (s *Store) reopen(edit func() error) error {
 			return s.fail(err)
 		}
 	}
+	afterFailedWrite := s.db != nil && s.failure() != nil
 	_ = s.closeDB() // it may repeat the failure that is being recovered from
+	if err := s.mendBlocks(); err != nil {
+		return s.fail(err)
+	}
+	loss, err := s.mendLog(afterFailedWrite)
+	if err != nil {
+		return s.fail(err)
+	}
+	if loss != nil {
+		defer s.noteLogLoss(*loss)
+	}
 	db, err := tsdb.Open(s.dir, nil, nil, s.tsdbOptions(), nil)
 	if err != nil {
 		return s.fail(err)
@@ -138,13 +150,16 @@ func (s *Store) closeDB() (err error) {
 func (s *Store) compact(ctx context.Context) {
 	s.dbMu.RLock()
 	defer s.dbMu.RUnlock()
-	err := s.db.Compact(ctx)
+	err := damage.Guard(func() error { return s.db.Compact(ctx) })
 	if ended := s.db.Head().NumStaleSeries(); err == nil && ended >= max(leastEnded, s.db.Head().NumSeries()/2) {
-		err = s.db.CompactStaleHead()
+		err = damage.Guard(s.db.CompactStaleHead)
 	}
 	s.measure()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err != nil && s.untidy == nil {
+		s.suspect.Store(true)
+	}
 	s.untidy = nil
 	if err != nil && ctx.Err() == nil {
 		s.untidy = s.diskError(err)
@@ -181,5 +196,5 @@ func (s *Store) diskError(err error) error {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
 		return promql.Errorf(promql.Disk, "history cannot write to %s (%v); make it a directory that this user can write to, or move --data-dir. %s", s.dir, err, resumes)
 	}
-	return promql.Errorf(promql.Disk, "history cannot use %s (%v); check the disk, and if the files are damaged, restart with the directory moved away. Live monitoring goes on", s.dir, err)
+	return promql.Errorf(promql.Disk, "history cannot use %s (%v); check the disk, and if this lasts, restart with the directory moved away. Live monitoring goes on", s.dir, err)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
+	"github.com/foghorn/foghorn/internal/store/damage"
 )
 
 func newEngine(opts StoreOptions) *engine.Engine {
@@ -62,9 +63,18 @@ func (s *Store) query(caller context.Context, prepare func(context.Context) (eng
 		return promql.Result{}, s.queryError(caller, err)
 	}
 	defer q.Close()
-	answer := q.Exec(ctx)
-	if answer.Err != nil {
-		return promql.Result{}, s.queryError(caller, answer.Err)
+	var answer *engine.Result
+	err = damage.Guard(func() error {
+		answer = q.Exec(ctx)
+		return answer.Err
+	})
+	if err != nil {
+		err = s.queryError(caller, err)
+		// The engine does not mark every failure to read a block as one of storage.
+		if kind := promql.KindOf(err); kind == promql.Disk || kind == promql.Invalid {
+			s.suspect.Store(true)
+		}
+		return promql.Result{}, err
 	}
 	return copyResult(answer), nil
 }
