@@ -78,9 +78,9 @@ func (s service) run(ctx context.Context, c console) error {
 		return err
 	}
 	defer site.Close()
-	file, unopened := state.Open(cfg.DataDir)
-	if errors.Is(unopened, state.ErrRefused) {
-		return unopened
+	file, err := state.Open(cfg.DataDir)
+	if errors.Is(err, state.ErrRefused) { // the keepers report any other failure, and try again
+		return err
 	}
 	defer file.Close()
 
@@ -99,11 +99,14 @@ func (s service) run(ctx context.Context, c console) error {
 			defer store.Close()
 		}
 		clusters = append(clusters, cluster)
-		jobs = append(jobs, m.Run, monitor.NewKeeper(cluster, m, file, unopened, log).Run)
+		jobs = append(jobs, m.Run, monitor.NewKeeper(cluster, m, file, log).Run)
 	}
 
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for _, cluster := range clusters {
+		process.MustRegister(exporter.Storage(cluster))
+	}
 	dashboard := cmp.Or(cfg.ExternalURL.Parsed, site.URL())
 	sender := &alert.Sender{Views: clusters.Views, State: file, Log: log, Link: func(f *finding.Finding) string { return web.FindingLink(dashboard, f) }}
 	sender.Register(process)

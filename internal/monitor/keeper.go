@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -33,24 +32,29 @@ type Keeper struct {
 	opened                     map[finding.Key]bool // and not yet saved
 	unsaved                    state.Change
 	aliveAt, savedAt, prunedAt time.Time
-	unopened                   error
-	logged                     bool
+	loaded                     bool // what an earlier run saved has been read
+
+	fileErr      error // of the last use of the file
+	loggedDown   bool
+	loggedLosses map[string]bool // by where each is kept
 }
 
 // NewKeeper gives a cluster and its monitor, which must not be running yet, what
-// an earlier run saved. If the file is nil, unopened says why.
-func NewKeeper(c *board.Cluster, m *Monitor, file *state.File, unopened error, log *slog.Logger) *Keeper {
+// an earlier run saved.
+func NewKeeper(c *board.Cluster, m *Monitor, file *state.File, log *slog.Logger) *Keeper {
 	now := time.Now()
 	k := &Keeper{
-		cluster:  c,
-		monitor:  m,
-		file:     file,
-		log:      log.With("cluster", c.Name),
-		opened:   make(map[finding.Key]bool),
-		savedAt:  now,
-		unopened: unopened,
+		cluster: c,
+		monitor: m,
+		file:    file,
+		log:     log.With("cluster", c.Name),
+		opened:  make(map[finding.Key]bool),
+		savedAt: now,
+
+		loggedLosses: make(map[string]bool),
 	}
 	saved, err := file.Load(c.Name)
+	k.loaded = err == nil
 	earlier := judge.Earlier{Memory: func(group string) (judge.Memory, bool) { return file.Memory(c.Name, group) }}
 	if now.Sub(saved.Alive) <= resumeWithin {
 		earlier.Ended, earlier.Open = saved.Alive, saved.Open
@@ -73,6 +77,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		if v.Ready() {
 			_ = k.cluster.Charts.Record(v, time.Now()) // the store's status holds the error
 			k.keep(v, time.Now())
+			k.report(k.fileErr) // history may have failed or recovered meanwhile
 		}
 		select {
 		case <-newer:
@@ -104,7 +109,7 @@ func (k *Keeper) keep(v *view.View, now time.Time) {
 	}
 	// Until the brokers have listed every group, one that is absent may still exist.
 	listed := v.Fresh() && !v.Snapshot.GroupsPartial && !v.Blind()
-	if listed && now.Sub(k.prunedAt) >= saveEvery {
+	if listed && k.loaded && now.Sub(k.prunedAt) >= saveEvery {
 		k.prunedAt = now
 		k.report(k.file.Prune(k.cluster.Name, v.Snapshot.Groups, now))
 	}
@@ -130,13 +135,16 @@ func (k *Keeper) saveAll(now time.Time) {
 // that their figures stay near the truth. After a failure, all is kept for the next try.
 func (k *Keeper) save(learned map[string]judge.Memory, from finding.Severity, now time.Time) {
 	c := &k.unsaved
+	err := k.loadLate()
 	c.Learn(learned)
 	c.Opened = slices.DeleteFunc(slices.Clone(k.open), func(f finding.Finding) bool {
 		return !k.opened[f.Key()] && f.Severity.Rank() < from.Rank()
 	})
 
 	k.aliveAt = now
-	err := k.file.Save(k.cluster.Name, *c, now)
+	if err == nil {
+		err = k.file.Save(k.cluster.Name, *c, now)
+	}
 	if err == nil {
 		*c = state.Change{}
 		clear(k.opened)
@@ -146,12 +154,42 @@ func (k *Keeper) save(learned map[string]judge.Memory, from finding.Severity, no
 	k.report(err)
 }
 
-// report shows a storage problem on the pages, and logs it once.
-func (k *Keeper) report(err error) {
-	k.cluster.SetStorageError(cmp.Or(k.unopened, err))
-	problem := k.cluster.StorageProblem()
-	if problem != "" && !k.logged {
-		k.log.Error("history is not being kept; live monitoring goes on", "problem", problem)
+// loadLate takes up the findings of a file that could not be opened at first.
+// This run has judged afresh, so those that were open ended with the earlier one.
+func (k *Keeper) loadLate() error {
+	if k.loaded {
+		return nil
 	}
-	k.logged = problem != ""
+	saved, err := k.file.Load(k.cluster.Name)
+	if err != nil {
+		return err
+	}
+	var ended []state.Past
+	for _, f := range saved.Open {
+		ended = append(ended, state.Past{Finding: f, Until: saved.Alive})
+	}
+	k.unsaved.Cleared = slices.Concat(ended, k.unsaved.Cleared)
+	k.cluster.RememberEarlier(slices.Concat(saved.Past, ended))
+	k.loaded = true
+	return nil
+}
+
+// report shows the state of storage on the pages, and logs each change once.
+func (k *Keeper) report(err error) {
+	k.fileErr = err
+	k.cluster.SetStorage(err, k.file.Losses())
+	for _, loss := range k.cluster.Losses() {
+		if !k.loggedLosses[loss.KeptIn] {
+			k.loggedLosses[loss.KeptIn] = true
+			k.log.Error("damaged storage was set aside; monitoring goes on", "problem", loss.String())
+		}
+	}
+	problem := k.cluster.StorageProblem()
+	switch {
+	case problem != "" && !k.loggedDown:
+		k.log.Error("history is not being kept; live monitoring goes on", "problem", problem)
+	case problem == "" && k.loggedDown:
+		k.log.Info("history is being kept again")
+	}
+	k.loggedDown = problem != ""
 }

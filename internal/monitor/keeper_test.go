@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/demo"
 	"github.com/foghorn/foghorn/internal/judge/rules"
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/store/board"
@@ -40,8 +42,8 @@ func withShop(t *testing.T, test func(t *testing.T, shop *demo.Shop, watch func(
 			log := slog.New(slog.DiscardHandler)
 			m := must(New(Cluster{Name: "demo", Interval: time.Second, Kafka: kafka.Options{Brokers: shop.Brokers(), Dial: network.DialContext}}, log))
 			c := &board.Cluster{Name: "demo", Source: m, Charts: &charts.Charts{}}
-			file, unopened := state.Open(dir)
-			keeper := NewKeeper(c, m, file, unopened, log)
+			file, _ := state.Open(dir) // the keeper reports a failure
+			keeper := NewKeeper(c, m, file, log)
 			ctx, cancel := context.WithCancel(context.Background())
 			var work sync.WaitGroup
 			work.Go(func() { m.Run(ctx) })
@@ -111,6 +113,57 @@ func TestAnUnwritableDirectoryLeavesMonitoringRunning(t *testing.T) {
 		defer stop()
 		if v, _ := after(10*time.Second, c); len(v.Groups) == 0 || !strings.Contains(c.StorageProblem(), "--data-dir") {
 			t.Errorf("%d groups, and the problem is %q", len(v.Groups), c.StorageProblem())
+		}
+	})
+}
+
+func TestAStateFileThatOpensLateKeepsItsFindings(t *testing.T) {
+	withShop(t, func(t *testing.T, _ *demo.Shop, watch func(string) (*board.Cluster, func())) {
+		elsewhere, dir := t.TempDir(), filepath.Join(t.TempDir(), "data")
+		file := must(state.Open(elsewhere))
+		earlier := state.Change{Opened: []finding.Finding{{Group: "was open"}}, Cleared: []state.Past{{Finding: finding.Finding{Group: "had cleared"}}}}
+		if err := errors.Join(file.Save("demo", earlier, time.Now()), file.Close(), os.WriteFile(dir, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		c, stop := watch(dir)
+		after(2*time.Second, c)
+		if c.StorageUp() {
+			t.Error("storage is up without a directory")
+		}
+
+		if err := errors.Join(os.Remove(dir), os.Rename(elsewhere, dir)); err != nil {
+			t.Error(err)
+		}
+		after(aliveEvery, c)
+		stop()
+		if past := c.Past(); !c.StorageUp() || len(past) < 2 || past[0].Group != "had cleared" || past[1].Group != "was open" {
+			t.Errorf("the problem is %q, and the past %+v", c.StorageProblem(), past)
+		}
+		file = must(state.Open(dir))
+		defer file.Close()
+		if stored := must(file.Load("demo")).Past; len(stored) != len(c.Past()) {
+			t.Errorf("%d past findings are stored, of %d", len(stored), len(c.Past()))
+		}
+	})
+}
+
+func TestStorageIsUpAgainAWhileAfterDamage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, state.FileName), []byte("junk"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		file, log := must(state.Open(dir)), slog.New(slog.DiscardHandler)
+		defer file.Close()
+		c := &board.Cluster{Name: "demo", Charts: &charts.Charts{}}
+		NewKeeper(c, must(New(Cluster{Name: "demo"}, log)), file, log)
+		time.Sleep(14 * time.Minute)
+		if c.StorageUp() || c.StorageProblem() != "" {
+			t.Errorf("after 14 minutes: up is %t, and the problem %q", c.StorageUp(), c.StorageProblem())
+		}
+		time.Sleep(time.Minute)
+		if !c.StorageUp() || len(c.Losses()) != 1 {
+			t.Errorf("after 15 minutes: up is %t, and the losses %v", c.StorageUp(), c.Losses())
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/charts"
+	"github.com/foghorn/foghorn/internal/store/damage"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
 
@@ -31,6 +32,7 @@ type Cluster struct {
 	mu      sync.Mutex
 	past    []state.Past // oldest first; replaced, never changed
 	problem string
+	losses  []damage.Loss // replaced, never changed
 }
 
 // Cluster returns the cluster of that name, or nil. The empty name means the first.
@@ -65,6 +67,14 @@ func (c *Cluster) Remember(cleared ...state.Past) {
 	c.past = all[max(len(all)-state.MaxPast, 0):]
 }
 
+// RememberEarlier adds findings that cleared before all those that it has.
+func (c *Cluster) RememberEarlier(cleared []state.Past) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := slices.Concat(cleared, c.past)
+	c.past = all[max(len(all)-state.MaxPast, 0):]
+}
+
 // Compare remembers the findings that have cleared between two views. It returns those, and the ones that opened.
 func (c *Cluster) Compare(before, after []finding.Finding, now time.Time) (opened []finding.Finding, past []state.Past) {
 	opened, cleared := finding.Changes(before, after)
@@ -75,27 +85,4 @@ func (c *Cluster) Compare(before, after []finding.Finding, now time.Time) (opene
 		c.Remember(past...)
 	}
 	return opened, past
-}
-
-// SetStorageError notes the outcome of the last write to the state file.
-func (c *Cluster) SetStorageError(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.problem = ""
-	if err != nil {
-		c.problem = err.Error()
-	}
-}
-
-// StorageProblem says why history or findings are not being kept on disk, if they are not.
-func (c *Cluster) StorageProblem() string {
-	c.mu.Lock()
-	problem := c.problem
-	c.mu.Unlock()
-	if store := c.Charts.Store; problem == "" && store != nil {
-		if err := store.Status().Err; err != nil {
-			return err.Error()
-		}
-	}
-	return problem
 }

@@ -186,12 +186,4 @@ func TestRefusals(t *testing.T) {
 	if _, err := Open(dir); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "later release") {
 		t.Errorf("a later format: %v", err)
 	}
-
-	path, junk := filepath.Join(dir, FileName), strings.Repeat("junk", 9000)
-	if err := os.WriteFile(path, []byte(junk), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open(dir); err == nil || errors.Is(err, ErrRefused) || string(must(os.ReadFile(path))) != junk {
-		t.Errorf("a damaged file must be reported, left alone and not stop monitoring: %v", err)
-	}
 }

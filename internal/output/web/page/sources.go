@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -128,12 +129,20 @@ func (r *Request) prometheusSource() source {
 	return s
 }
 
+// lossShownFor is how long every page tells of damaged storage, so that one found at night is seen.
+const lossShownFor = 24 * time.Hour
+
 func (r *Request) historySource() source {
 	c, problem := r.Cluster.Charts, r.Cluster.StorageProblem()
 	s := source{title: "History", gives: "Charts and past findings.", health: ui.Health{Tone: ui.Fine, Label: "Kept"}}
 	s.facts = []fact{{"Problem", problem}, {"Charts are in", "Prometheus"}}
 	if problem != "" {
 		s.health = ui.Health{Tone: ui.Warning, Label: "Not kept"}
+	} else if r.Cluster.LostWithin(lossShownFor) {
+		s.health = ui.Health{Tone: ui.Warning, Label: "Partly lost"}
+	}
+	for _, loss := range r.Cluster.Losses() {
+		s.facts = append(s.facts, fact{"Damage found at " + r.clock(loss.At), loss.String()})
 	}
 	if c.Store != nil {
 		s.facts[1].text = "Foghorn's data directory"
