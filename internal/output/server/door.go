@@ -35,26 +35,26 @@ type door struct {
 
 // look reads the file, and reports whether it is fit to use. One that has not
 // changed is checked again only if thorough, for the certificates that it names.
-func (d *door) look(thorough bool) (c webConfig, open bool) {
+func (d *door) look(thorough bool) (open bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	text, err := os.ReadFile(d.path)
 	if err == nil && !thorough && d.problem == "" && d.text != nil && bytes.Equal(text, d.text) {
-		return d.config, true
+		return true
 	}
-	c, err = d.vet()
+	c, err := d.vet()
 	if err != nil {
 		if err.Error() != d.problem {
 			d.log.Error("every request is refused until the web configuration is mended", "problem", err)
 		}
 		d.problem = err.Error()
-		return webConfig{}, false
+		return false
 	}
 	if d.problem != "" {
 		d.log.Info("the web configuration is mended, and requests are served again")
 	}
 	d.text, d.config, d.problem = text, c, ""
-	return c, true
+	return true
 }
 
 func (d *door) vet() (webConfig, error) {
@@ -88,7 +88,7 @@ func (d *door) watch(ctx context.Context) {
 // before stands in front of the toolkit, whose answer to a broken file is a bare 500.
 func (d *door) before(toolkit http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, open := d.look(false); !open {
+		if !d.look(false) {
 			w.Header().Set("Retry-After", "5")
 			http.Error(w, "Foghorn lets nobody in, because its web configuration is broken or has lost its login. Its log says what to mend.", http.StatusServiceUnavailable)
 			return

@@ -75,7 +75,9 @@ func TestALoginNeverTurnsItselfOff(t *testing.T) {
 			expect("", 401, "")
 
 			stop()
-			<-stopped
+			if err := <-stopped; err != nil {
+				t.Error(err)
+			}
 			if got := log.String(); strings.Count(got, test.logged) != 1 || !strings.Contains(got, "served again") || strings.Contains(got, "hunter2") {
 				t.Errorf("the log has:\n%s", got)
 			}

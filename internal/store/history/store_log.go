@@ -77,8 +77,10 @@ func firstTear(dir string, from int) (*tear, error) {
 		if err != nil {
 			return nil, err
 		}
-		if offset, cause := readSegment(data); cause != nil {
-			return &tear{segment: i, last: last, offset: offset, cause: cause}, nil
+		t := &tear{segment: i, last: last}
+		t.offset, t.cause = readSegment(data)
+		if t.cause != nil {
+			return t, nil //nolint:nilerr // a tear is the answer, and no failure
 		}
 	}
 	return nil, nil
