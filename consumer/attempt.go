@@ -125,6 +125,7 @@ func (e *engine) noteFailure(j *job) {
 			en.trouble = &trouble{since: e.born.Add(j.started)}
 		}
 		t := en.trouble
+		t.refetched = false
 		t.maxBatch = (len(j.entries) + 1) / 2
 		switch j.verdict {
 		case letterFailed:

@@ -43,9 +43,12 @@ func (q *quota) hasFree(held, parts int64) bool {
 
 func (q *quota) worthALook() bool { return q.freed > q.reserve/4 }
 
-// room is how many more records the partition may take. One that holds nothing
+// room is how many more records fit in the partition's share. One that holds nothing
 // may take a record of any size, or it would never move.
 func (e *engine) room(p *partition) int64 {
+	if p.refetching() { // shed records have kept their part of it
+		return p.next - p.cursor
+	}
 	n := min(e.records.room(p.records), e.bytes.room(p.bytes)/max(1, e.largest))
 	if p.records == 0 {
 		return max(n, 1)
@@ -61,14 +64,22 @@ func (e *engine) worthRefilling(p *partition) bool {
 	if e.cfg.Order != ByPartition && int64(p.readyLanes) < e.stride {
 		parts = 16
 	}
-	return p.records == 0 || e.records.hasFree(p.records, parts) && e.bytes.hasFree(p.bytes, parts)
+	return p.records == 0 || p.refetching() || e.records.hasFree(p.records, parts) && e.bytes.hasFree(p.bytes, parts)
+}
+
+// freeBytes is what is left of MaxBytes, given what all partitions have in memory and
+// the most that one has. That one counts for no more than its share and the pool, so
+// that a record larger than MaxBytes does not stop the others.
+func (e *engine) freeBytes(total, most int64) int64 {
+	return e.bytes.limit - total + max(0, most-e.bytes.reserve-e.bytes.pool)
 }
 
 // An appetite is what the engine can take from the next poll.
 type appetite struct {
-	records  int              // what fits, whichever partition they come from
+	records  int              // what fits, whichever partition they come from; 0 at MaxBytes
 	full     []topicPartition // partitions that can take nothing
 	busy     bool             // records wait for workers, so room is coming
+	anyShed  bool             // some records will have to be fetched again
 	closing  bool             // it takes nothing more at all
 	perFetch int64            // about how many records of a partition are worth fetching
 }
@@ -84,7 +95,11 @@ func (e *engine) appetite(interrupt func()) appetite {
 
 	a := appetite{closing: e.closing}
 	fits, behind := min(1+e.polled, math.MaxInt32), int64(0)
+	var total, most int64
 	for _, p := range e.partitions {
+		total += p.resident()
+		most = max(most, p.resident())
+		a.anyShed = a.anyShed || p.shedBytes > 0 || p.refetching()
 		room := e.room(p)
 		p.full = p.stopped || room == 0 || p.full && !e.worthRefilling(p)
 		a.busy = a.busy || p.hasTurn
@@ -100,9 +115,14 @@ func (e *engine) appetite(interrupt func()) appetite {
 			behind++
 		}
 	}
-	e.anyFull = len(a.full) > 0
+	// Shares alone do not keep MaxBytes: each partition may take one record beyond its own.
+	free := e.freeBytes(total, most)
+	if free > 0 {
+		a.records = int(min(fits, max(1, free/max(1, e.largest))))
+	}
+	e.starved = free <= 0 && len(a.full) < len(e.partitions)
+	e.anyFull = free <= 0 || len(a.full) > 0
 	e.startWorker()
-	a.records = int(fits)
 	a.perFetch = min(
 		e.records.reserve/2+e.records.poolFree()/max(1, behind),
 		(e.bytes.reserve/2+e.bytes.poolFree()/max(1, behind))/max(1, e.largest))

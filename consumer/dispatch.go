@@ -23,6 +23,13 @@ func (e *engine) makeReady(p *partition, l *lane) {
 	if p.stopped {
 		return
 	}
+	if l.head.shed {
+		e.passGone(p, l)
+		if l.head == nil || l.head.shed {
+			l.state = laneShed
+			return
+		}
+	}
 	p.ready.push(l, l.urgency(e.stride))
 	p.readyLanes++
 	p.readyRecords += l.depth
@@ -114,7 +121,7 @@ func (e *engine) take(j *job) bool {
 			e.lastTurn = nil
 		}
 		p.hasTurn, p.nextTurn = false, nil
-		if p.stopped {
+		if p.readyLanes == 0 { // it was stopped, or its records were shed
 			continue
 		}
 		clear(j.entries)
@@ -141,7 +148,7 @@ func (e *engine) take(j *job) bool {
 func (e *engine) gather(j *job) {
 	p, size := j.p, e.handler.size
 	fits := func(en *entry) bool {
-		return len(j.entries) < size && (en.trouble == nil || len(j.entries) < en.trouble.maxBatch)
+		return len(j.entries) < size && !en.shed && (en.trouble == nil || len(j.entries) < en.trouble.maxBatch)
 	}
 	for l := p.ready.first(); l != nil && fits(l.head); l = p.ready.first() {
 		l.ticket++

@@ -32,6 +32,7 @@ type engine struct {
 	largest        int64 // about the size of the largest recent record
 	polled         int64 // records ever taken; polls start small, while sizes are unknown
 	anyFull        bool
+	starved        bool   // a partition has room in its share, but MaxBytes is reached
 	interrupt      func() // makes the poller look again
 
 	firstTurn, lastTurn *partition // those with work to start, in a queue
@@ -159,7 +160,7 @@ func (e *engine) drop(p *partition) {
 		}
 		p.unlink(p.first)
 	}
-	p.lanes, p.inherited = nil, nil
+	p.lanes, p.inherited, p.ahead = nil, nil, nil
 	e.records.change(&p.records, -p.records)
 	e.bytes.change(&p.bytes, -p.bytes)
 	delete(e.partitions, p.topicPartition)
@@ -193,7 +194,7 @@ func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *
 		return nil
 	}
 	switch first := entries[0].offset; {
-	case first < p.next:
+	case first < p.cursor || p.rewritten(entries):
 		// The log was truncated, so what we know of its offsets is void.
 		jumped = &jump{p.next, first}
 		p = newPartition(p.grant, noCommitment, nil)
@@ -207,6 +208,11 @@ func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *
 	e.polled += int64(len(entries))
 	for _, en := range entries {
 		e.largest = max(e.largest, en.size)
+		p.cursor = en.offset + 1
+		e.restore(p, en)
+		if en.offset < p.next {
+			continue
+		}
 		p.next, p.epoch = en.offset+1, en.epoch
 		var finished bool
 		finished, en.trouble = p.inherit(&en.record)

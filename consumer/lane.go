@@ -20,6 +20,9 @@ type entry struct {
 	behind     *entry // in the lane
 	lane       *lane
 	trouble    *trouble // nil until it fails
+
+	shed bool // its record was let go, and must be fetched again
+	gone bool // and Kafka no longer has it
 }
 
 // trouble is what an entry remembers of its failures.
@@ -29,6 +32,8 @@ type trouble struct {
 	failures int       // of attempts on it alone
 	splits   int       // failures of larger batches that held it
 	maxBatch int       // the largest batch that it may join
+
+	refetched bool // its record was shed, and has not been tried since it came back
 
 	givenUp        bool // only its dead letter is left to do
 	letterErr      error
@@ -87,6 +92,7 @@ const (
 	laneBackingOff
 	laneParked       // its head failed for good, and there is no place for dead letters
 	laneBehindOrphan // a handler from an earlier assignment still runs its key
+	laneShed         // it could run, but its head's record must be fetched again
 )
 
 // urgency ranks the lane; the lowest runs first. The oldest record has the turn,

@@ -38,6 +38,11 @@ type partition struct {
 	// inherited is the previous owner's progress, until fetching has passed it.
 	inherited *progress.Progress
 
+	cursor     int64         // the next offset to be fetched; below next while it fetches shed records
+	shedBytes  int64         // the part of bytes that is not in memory
+	ahead      []*entry      // the shed entries from the cursor on
+	restsUntil time.Duration // before it goes back for any, on the engine's clock
+
 	lanes        map[uint64]*lane
 	ready        readyQueue
 	readyLanes   int
@@ -62,7 +67,7 @@ type partition struct {
 
 func newPartition(g grant, committed commitment, inherited *progress.Progress) *partition {
 	p := &partition{
-		grant: g, next: committed.offset, highWatermark: -1, epoch: committed.epoch,
+		grant: g, next: committed.offset, cursor: committed.offset, highWatermark: -1, epoch: committed.epoch,
 		committed: committed, inherited: inherited,
 		lanes: map[uint64]*lane{}, idle: make(chan struct{}),
 	}
@@ -107,6 +112,21 @@ func (p *partition) link(en *entry) {
 		p.last.next = en
 	}
 	p.last = en
+}
+
+// resident is how many bytes of its records are in memory.
+func (p *partition) resident() int64 { return p.bytes - p.shedBytes }
+
+// replace puts en in the place of old.
+func (p *partition) replace(old, en *entry) {
+	en.prev, en.next = old, old.next
+	if old.next == nil {
+		p.last = en
+	} else {
+		old.next.prev = en
+	}
+	old.next = en
+	p.unlink(old)
 }
 
 // unlink also clears the entry's pointers, since a handler may keep its record.

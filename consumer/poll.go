@@ -32,6 +32,7 @@ type poller struct {
 	paused                 map[topicPartition]bool
 	failed                 map[topicPartition]time.Time // when its fetch last failed
 	waitingSince, gaveUpAt time.Time
+	tendedAt               time.Time
 	fetchBytes, partBytes  int32 // the configured limits of a fetch
 }
 
@@ -52,6 +53,15 @@ func (p *poller) step(ctx context.Context) {
 		<-ctx.Done()
 		return
 	}
+	if p.tend() {
+		return
+	}
+	if a.records == 0 {
+		// The client holds one fetch from each broker, and asks for no more until those
+		// are polled. They keep their order, which a pause would lose.
+		sleep(ctx, lookAgain)
+		return
+	}
 	if wait := p.patience(a); wait > 0 {
 		sleep(ctx, wait)
 		return
@@ -61,7 +71,7 @@ func (p *poller) step(ctx context.Context) {
 	p.client.UpdateFetchMaxBytes(p.fetchBytes, int32(min(wanted, int64(p.partBytes))))
 	maps.DeleteFunc(p.failed, func(_ topicPartition, at time.Time) bool { return time.Since(at) >= lookAgain })
 	p.pauseOnly(slices.AppendSeq(a.full, maps.Keys(p.failed)))
-	if len(p.paused) > 0 {
+	if len(p.paused) > 0 || a.anyShed {
 		defer time.AfterFunc(lookAgain, interrupt).Stop()
 	}
 	for _, fetch := range p.client.PollRecords(ctx, a.records) {
@@ -139,7 +149,7 @@ func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition)
 		return
 	}
 	if group, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
-		p.groupFailed(group.Err)
+		p.report("the group membership failed", group.Err)
 		return
 	}
 	if errors.Is(err, kerr.UnknownTopicID) || errors.Is(err, kerr.UnknownTopicOrPartition) {

@@ -95,6 +95,7 @@ func (s *session) adjustOffsets(_ context.Context, offsets map[string]map[int32]
 // onRevoked holds up the rebalance, while heartbeats go on, until the partitions
 // are handed over.
 func (s *session) onRevoked(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
+	defer s.awaitMoves()
 	partitions := s.owned(func(p *partition) bool { return slices.Contains(revoked[p.topic], p.number) })
 	if len(partitions) == 0 {
 		return
@@ -107,6 +108,7 @@ func (s *session) onRevoked(_ context.Context, _ *kgo.Client, revoked map[string
 
 // onLost means that others may own the partitions already: no drain, no commit.
 func (s *session) onLost(context.Context, *kgo.Client, map[string][]int32) {
+	defer s.awaitMoves()
 	if partitions := s.owned(nil); len(partitions) > 0 {
 		s.dropAll(partitions)
 		s.warn("partitions lost, so work since their last commit will be handled again", "count", len(partitions))

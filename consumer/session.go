@@ -33,6 +33,8 @@ type session struct {
 	topics      map[string]topicInfo
 	checkTopics chan struct{}
 
+	moving sync.Mutex // held while the poller moves the client to other offsets
+
 	wireSize atomic.Int64 // bytes that a recent record took in a fetch
 }
 
@@ -56,9 +58,11 @@ func runSession(ctx context.Context, e *engine, options []kgo.Opt) (again bool, 
 	// The client and its loops outlast ctx, to serve rebalances during the drain.
 	clientCtx, abortClient := context.WithCancel(s.values)
 	defer abortClient()
+	watch := &refusalWatch{session: s}
 	s.client, err = kgo.NewClient(slices.Concat(options, []kgo.Opt{
 		kgo.WithContext(clientCtx),
-		kgo.WithHooks(wireMeter{&s.wireSize}),
+		kgo.WithHooks(wireMeter{&s.wireSize}, watch),
+		kgo.OnPartitionsAssigned(watch.onAssigned),
 		kgo.OnOffsetsFetched(s.onOffsetsFetched),
 		kgo.AdjustFetchOffsetsFn(s.adjustOffsets),
 		kgo.OnPartitionsRevoked(s.onRevoked),
@@ -127,21 +131,4 @@ func (s *session) instanceID() *string {
 		return &id
 	}
 	return nil
-}
-
-// refusals are the group's answers that trying again will not change.
-var refusals = map[*kerr.Error]string{
-	kerr.FencedInstanceID:          "another member has this InstanceID: give each its own",
-	kerr.GroupAuthorizationFailed:  "the broker denies access to the group: grant Read on it",
-	kerr.InconsistentGroupProtocol: "the group's other members share no assignor with this one: add theirs with kgo.Balancers",
-	kerr.InvalidSessionTimeout:     "the broker does not allow this session timeout: change kgo.SessionTimeout",
-	kerr.InvalidGroupID:            "the broker does not accept the group's name: change Group",
-}
-
-func (s *session) groupFailed(err error) {
-	if code, ok := errors.AsType[*kerr.Error](err); ok && refusals[code] != "" {
-		s.end(refusal{fmt.Errorf("%s: %w", refusals[code], code)})
-		return
-	}
-	s.report("the group membership failed; joining again", err)
 }

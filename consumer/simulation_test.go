@@ -65,7 +65,7 @@ func newSimulation(w *world, seed uint64) *simulation {
 	s.cfg = consumer.Config{
 		Topics: []string{topic, compacted}, Concurrency: 4 + s.random.IntN(30),
 		Order:      []consumer.Order{consumer.ByKey, consumer.ByKey, consumer.ByKey, consumer.Unordered, consumer.ByPartition}[seed%5],
-		MaxRecords: []int{24, 200, 5000}[s.random.IntN(3)], MaxBytes: []int64{4000, 1 << 20}[s.random.IntN(2)],
+		MaxRecords: []int{24, 200, 5000}[s.random.IntN(3)], MaxBytes: []int64{40, 4000, 1 << 20}[s.random.IntN(3)],
 		MaxAttempts: 6, DeadLetter: func(context.Context, *kgo.Record, error) error { return nil },
 	}
 	switch seed % 4 {

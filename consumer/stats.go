@@ -97,7 +97,7 @@ func (c *Consumer) Stats() Stats {
 	s := Stats{Totals: e.totals, Running: e.running, LastError: e.lastErr, LastErrorAt: e.errAt}
 	for _, p := range e.partitions {
 		s.Records += p.records
-		s.Bytes += p.bytes
+		s.Bytes += p.resident()
 		s.Partitions = append(s.Partitions, e.partitionStats(p))
 	}
 	slices.SortFunc(s.Partitions, func(a, b PartitionStats) int {
@@ -109,7 +109,7 @@ func (c *Consumer) Stats() Stats {
 func (e *engine) partitionStats(p *partition) PartitionStats {
 	s := PartitionStats{
 		Topic: p.topic, Partition: p.number, Committed: p.committed.offset, Backlog: -1,
-		Records: p.records, Bytes: p.bytes, Running: p.running, Full: p.full && !p.stopped,
+		Records: p.records, Bytes: p.resident(), Running: p.running, Full: (p.full || e.starved) && !p.stopped,
 	}
 	if p.highWatermark >= 0 {
 		s.Backlog = p.records + max(0, p.highWatermark-p.next)
