@@ -1,6 +1,7 @@
 package login
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -20,6 +21,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/foghorn/foghorn/internal/source/kafka"
 )
@@ -105,8 +108,14 @@ func TestATokenIsSharedRenewedAndOutlastsAnOutage(t *testing.T) {
 		fmt.Fprintf(w, `{"access_token":"token-%d","expires_in":3600}`, issued.Add(1))
 	}))
 	defer server.Close()
-	source := &tokens{client: server.Client()}
-	source.config.TokenURL, source.config.ClientID, source.config.ClientSecret = server.URL, "id", "hunter2"
+	config := clientcredentials.Config{TokenURL: server.URL, ClientID: "id", ClientSecret: "hunter2"}
+	source := &tokens{client: server.Client(), fetch: func(ctx context.Context) (*oauth2.Token, error) {
+		token, err := config.Token(ctx)
+		if err != nil {
+			return nil, tokenFailure(err, "the server", "the secret", "the address")
+		}
+		return token, nil
+	}}
 	expect := func(want string) {
 		t.Helper()
 		if token, err := source.get(t.Context()); !strings.Contains(fmt.Sprint(token, err), want) || strings.Contains(fmt.Sprint(err), "hunter2") {
@@ -136,12 +145,9 @@ func TestATokenInAFile(t *testing.T) {
 
 // The stand-in for MSK checks the signature with AWS's own signer.
 func TestMSKIAM(t *testing.T) {
-	for name, value := range map[string]string{
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_REGION": "eu-west-1", "AWS_ACCESS_KEY_ID": "AKID", "AWS_PROFILE": "", "AWS_SESSION_TOKEN": "",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
-		t.Setenv(name, value)
-	}
+	withoutClouds(t)
+	t.Setenv("AWS_REGION", "eu-west-1")
+	t.Setenv("AWS_ACCESS_KEY_ID", "AKID")
 	broker := kfake.MustCluster(kfake.NumBrokers(1))
 	defer broker.Close()
 	broker.ControlKey(int16(kmsg.SASLHandshake), func(req kmsg.Request) (kmsg.Response, error, bool) {

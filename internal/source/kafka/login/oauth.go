@@ -3,15 +3,10 @@ package login
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
@@ -19,15 +14,30 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/foghorn/foghorn/internal/text/textfile"
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
-// oauth logs in with client credentials. Besides Kafka's and librdkafka's
-// names, it takes those of Strimzi's handler.
+// oauth logs in with a bearer token. Besides Kafka's and librdkafka's names, it
+// takes those of Strimzi's and IBM's handlers.
 func (p *properties) oauth(options jaas) (sasl.Mechanism, error) {
+	token, err := p.bearer(options)
+	if err != nil {
+		return nil, err
+	}
+	extensions := p.extensions(options)
+	return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
+		token, err := token(ctx)
+		return oauth.Auth{Token: token, Extensions: extensions}, err
+	}), nil
+}
+
+func (p *properties) extensions(options jaas) map[string]string {
 	extensions := make(map[string]string)
-	for name, value := range options {
-		if name, ok := strings.CutPrefix(name, "extension_"); ok {
-			extensions[name] = value
+	for _, prefix := range []string{"extension_", "oauth.sasl.extension."} {
+		for name, value := range options {
+			if name, ok := strings.CutPrefix(name, prefix); ok {
+				extensions[name] = value
+			}
 		}
 	}
 	for pair := range strings.SplitSeq(p.get("sasl.oauthbearer.extensions"), ",") {
@@ -35,86 +45,78 @@ func (p *properties) oauth(options jaas) (sasl.Mechanism, error) {
 			extensions[name] = value
 		}
 	}
-	t := &tokens{config: clientcredentials.Config{
-		TokenURL:     cmp.Or(p.get("sasl.oauthbearer.token.endpoint.url"), options["oauth.token.endpoint.uri"]),
+	return extensions
+}
+
+// bearer finds where tokens come from.
+func (p *properties) bearer(options jaas) (credential, error) {
+	if p.hasHandler("GcpLoginCallbackHandler") {
+		return googleTokens()
+	}
+	if token := p.strimziCredential(options, "oauth.access.token"); token != nil {
+		return token, nil
+	}
+	address := cmp.Or(p.get("sasl.oauthbearer.token.endpoint.url"), options["oauth.token.endpoint.uri"])
+	endpoint, err := url.Parse(address)
+	switch {
+	case err == nil && endpoint.Scheme == "file": // something else keeps a token there
+		return inFile(p.path(cmp.Or(endpoint.Path, endpoint.Opaque))), nil
+	case err != nil || endpoint.Host == "":
+		return nil, p.blameHandler(errors.New("OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url, as an https:// or file: address, or Strimzi's oauth.access.token"))
+	}
+	return p.tokenServer(address, endpoint.Host, options)
+}
+
+func (p *properties) tokenServer(address, host string, options jaas) (credential, error) {
+	config := clientcredentials.Config{
+		TokenURL:     address,
 		ClientID:     cmp.Or(p.get("sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"), options["clientId"], options["oauth.client.id"]),
 		ClientSecret: cmp.Or(p.secret("sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"), options["clientSecret"], options["oauth.client.secret"]),
 		Scopes:       strings.Fields(cmp.Or(p.get("sasl.oauthbearer.scope"), options["scope"], options["oauth.scope"])),
-	}}
-	endpoint, err := url.Parse(t.config.TokenURL)
-	switch {
-	case err == nil && endpoint.Scheme == "file": // something else keeps a token there
-		t.file = p.path(cmp.Or(endpoint.Path, endpoint.Opaque))
-	case err != nil || endpoint.Host == "":
-		return nil, errors.New("OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url, as an https:// or file: address")
-	case t.config.ClientID == "" || t.config.ClientSecret == "":
-		return nil, errors.New("OAUTHBEARER needs a client id and secret: clientId and clientSecret in sasl.jaas.config, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret")
 	}
-	t.host = endpoint.Host
+	g := p.grant(options, config.ClientSecret != "")
+	if config.ClientID == "" && !g.anonymous || config.ClientSecret == "" && g.proof == nil {
+		return nil, p.blameHandler(errors.New("OAUTHBEARER needs a client id and secret: clientId and clientSecret in sasl.jaas.config, or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret"))
+	}
+	if config.ClientSecret == "" {
+		config.AuthStyle = oauth2.AuthStyleInParams
+	}
 
 	// The token server's authority is named apart from the brokers'.
 	trust := &properties{dir: p.dir, values: map[string]string{
-		"ssl.truststore.location": cmp.Or(options["ssl.truststore.location"], options["oauth.ssl.truststore.location"], p.get("https.ca.location")),
-		"ssl.truststore.password": cmp.Or(options["ssl.truststore.password"], options["oauth.ssl.truststore.password"]),
+		"ssl.truststore.location":     cmp.Or(options["ssl.truststore.location"], options["oauth.ssl.truststore.location"], p.get("https.ca.location")),
+		"ssl.truststore.password":     cmp.Or(options["ssl.truststore.password"], options["oauth.ssl.truststore.password"]),
+		"ssl.truststore.certificates": cmp.Or(options["oauth.ssl.truststore.certificates"], p.get("https.ca.pem")),
 	}}
 	roots, err := trust.authorities()
-	t.client = &http.Client{
-		Timeout:       10 * time.Second,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // the secret goes nowhere else
+	if err != nil {
+		return nil, err
 	}
-	return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-		token, err := t.get(ctx)
-		return oauth.Auth{Token: token, Extensions: extensions}, err
-	}), err
-}
-
-// tokens shares one token among connections, and renews it before it expires.
-type tokens struct {
-	config     clientcredentials.Config
-	client     *http.Client
-	host, file string
-
-	mu               sync.Mutex
-	token            string
-	renewAt, expires time.Time
-	failure          error
-}
-
-func (t *tokens) get(ctx context.Context) (string, error) {
-	if t.file != "" {
-		text, err := textfile.Read(t.file)
-		return strings.TrimSpace(string(text)), err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	now := time.Now()
-	if !now.Before(t.renewAt) {
-		token, err := t.config.Token(context.WithValue(ctx, oauth2.HTTPClient, t.client))
+	fetch := func(ctx context.Context) (token *oauth2.Token, err error) {
+		config.EndpointParams, err = g.form(ctx)
 		if err != nil {
-			t.failure, t.renewAt = t.explain(err), now.Add(2*time.Second) // not once for every connection
-		} else {
-			t.token, t.expires = token.AccessToken, cmp.Or(token.Expiry, now.Add(time.Minute))
-			t.renewAt = now.Add(t.expires.Sub(now) * 3 / 4)
-			return t.token, nil
+			return nil, err
 		}
+		token, err = config.Token(ctx)
+		if err != nil {
+			return nil, tokenFailure(err, "the token server "+host, g.check, "sasl.oauthbearer.token.endpoint.url")
+		}
+		return token, nil
 	}
-	if now.Before(t.expires) { // it outlasts a short outage of the token server
-		return t.token, nil
-	}
-	return "", cmp.Or(t.failure, errors.New("the token server gave a token that had already expired"))
+	return (&tokens{fetch: fetch, client: tokenClient(roots)}).get, nil
 }
 
-var oauthCode = regexp.MustCompile(`^(invalid|unauthorized|unsupported|access)_[a-z_]{1,20}$`)
-
-// explain keeps the reply's body out of the error, since it may echo the secret.
-func (t *tokens) explain(err error) error {
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return fmt.Errorf("the token server %s answered %s. Check the client id, secret and scope",
-			t.host, strings.TrimSpace(fmt.Sprint(refused.Response.StatusCode, " ", oauthCode.FindString(refused.ErrorCode))))
+// inFile reads the file at each use, since something else renews it.
+func inFile(path string) credential {
+	return func(context.Context) (string, error) {
+		text, err := textfile.Read(path)
+		if err != nil {
+			return "", err
+		}
+		token := strings.TrimSpace(string(text))
+		if token == "" {
+			return "", fmt.Errorf("%s is empty. Check what writes the token there", words.Plain(path))
+		}
+		return token, nil
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the token server %s cannot be reached (%s)", t.host, failed.Err.Error())
-	}
-	return fmt.Errorf("the token server %s gave no token. Check sasl.oauthbearer.token.endpoint.url", t.host)
 }

@@ -19,16 +19,21 @@ var (
 	jaasEscape = regexp.MustCompile(`\\(.)`)
 )
 
-func (p *properties) jaas() jaas {
-	const key = "sasl.jaas.config"
-	text := p.values[key]
+const jaasKey = "sasl.jaas.config"
+
+func (p *properties) jaasText() string {
+	text := p.values[jaasKey]
 	// A reference within an option is fetched after parsing, so its value needs no escapes.
 	if strings.HasPrefix(text, "${") {
-		text = p.secret(key)
+		return p.secret(jaasKey)
 	}
+	return text
+}
+
+func (p *properties) jaas() jaas {
 	options := make(jaas)
-	for _, m := range jaasOption.FindAllStringSubmatch(text, -1) {
-		options[m[1]] = p.expand(key, jaasEscape.ReplaceAllString(m[2]+m[3], "$1")+m[4])
+	for _, m := range jaasOption.FindAllStringSubmatch(p.jaasText(), -1) {
+		options[m[1]] = p.expand(jaasKey, jaasEscape.ReplaceAllString(m[2]+m[3], "$1")+m[4])
 	}
 	return options
 }
@@ -46,7 +51,7 @@ func (p *properties) sasl() (sasl.Mechanism, error) {
 		mechanism = scram.Auth{User: user, Pass: password, IsToken: options["tokenauth"] == "true"}.AsSha512Mechanism()
 	case "OAUTHBEARER":
 		// MSK takes the same identity either way, on the same listener.
-		if strings.Contains(p.values["sasl.login.callback.handler.class"], "msk.auth.iam") {
+		if p.hasHandler("msk.auth.iam") {
 			return mskIAM(options)
 		}
 		return p.oauth(options)
@@ -60,10 +65,10 @@ func (p *properties) sasl() (sasl.Mechanism, error) {
 	case "GSSAPI":
 		return p.kerberos(options)
 	default:
-		return nil, errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI")
+		return nil, p.blameHandler(errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI"))
 	}
 	if user == "" || password == "" {
-		return nil, errors.New("the user name or password is missing. Give them in sasl.jaas.config, which needs a backslash to go on over lines, or as sasl.username and sasl.password")
+		return nil, p.blameHandler(errors.New("the user name or password is missing. Give them in sasl.jaas.config, which needs a backslash to go on over lines, or as sasl.username and sasl.password"))
 	}
 	return mechanism, nil
 }
