@@ -148,7 +148,8 @@ func evictedAfterPoll(f *Facts, p *client.Profile, polled series.Span, usualPoll
 		case doubt == "":
 		case f.SameID() || f.LateCommit:
 			v.Reason = view.LivedOn
-		case doubt == view.UnknownClient && f.SamePlace:
+		// Java and librdkafka, which speak the new protocol by far the most, both publish their limit.
+		case doubt == view.UnknownClient && (f.SamePlace || f.NewProtocol):
 			v.Evicted = true
 			return v, true
 		default:
