@@ -32,11 +32,11 @@ burst = 0
 base = { "max.poll.interval.ms" = 10000, "session.timeout.ms" = 6000, "heartbeat.interval.ms" = 2000 }
 `
 
-// pasted returns the first line that a finding says to paste and that starts as given.
+// pasted returns what a finding says to paste, from the first line that starts as given.
 func pasted(f finding.Finding, start string) string {
 	for _, step := range f.Steps {
-		if strings.HasPrefix(step.Paste, start) {
-			return step.Paste
+		if _, rest, has := strings.Cut("\n"+step.Paste, "\n"+start); has {
+			return start + rest
 		}
 	}
 	return ""

@@ -69,15 +69,20 @@ func TestRightsAndKindsOfGroup(t *testing.T) {
 		})
 		return r
 	}
-	const read = "Read on __consumer_offsets"
+	const (
+		read          = "Read on __consumer_offsets"
+		readShares    = "Read on __share_group_state"
+		shareSettings = "DescribeConfigs on those groups"
+		topicSettings = "DescribeConfigs on those topics"
+	)
 	expect("", report.ExitUnchecked, "Describe on the cluster", read)
-	r := expect("--operation Describe --cluster --topic * --group ours", report.ExitFine, "Describe on those groups", "DescribeConfigs on those topics", read)
+	r := expect("--operation Describe --cluster --topic * --group ours", report.ExitFine, "Describe on those groups", shareSettings, topicSettings, read, readShares)
 	for _, g := range r.Groups {
 		if visible := g.Name == "ours"; (g.Lag != nil) != visible {
 			t.Errorf("%s has lag %v", g.Name, g.Lag)
 		}
 	}
-	expect("--operation Describe --group *", report.ExitFine, "DescribeConfigs on those topics", read)
-	expect("--operation DescribeConfigs --topic *", report.ExitFine, read)
-	expect("--operation Read --topic __consumer_offsets", report.ExitFine)
+	expect("--operation Describe --group *", report.ExitFine, shareSettings, topicSettings, read, readShares)
+	expect("--operation DescribeConfigs --topic * --group *", report.ExitFine, read, readShares)
+	expect("--operation Read --topic __consumer_offsets --topic __share_group_state", report.ExitFine)
 }

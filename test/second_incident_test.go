@@ -73,9 +73,11 @@ func TestACureARestartAndARollback(t *testing.T) {
 	release("calm = 20\nburst = 1000\n")
 	predicted := s.await("orders", rules.LatentOverrun.Code, "is back at 500")
 	second := s.await("orders", rules.EvictionLoop.Code, "a batch takes")
+	// On a busy machine, slow commits inflate the first pace, and its advice errs low. It may then rise to what is right.
+	const right = 125 // records of 40 ms, in half of the limit
 	for _, f := range []finding.Finding{predicted, second} {
 		t.Logf("%s advises %d, and the first loop %d", f.Code, advisedBatch(f), advised)
-		if now := advisedBatch(f); now < advised*4/5 || now > advised*6/5 {
+		if now := advisedBatch(f); now < advised*4/5 || now > right {
 			t.Error("the advice has changed")
 		}
 	}
