@@ -144,6 +144,9 @@ func TestALoopClearsOnProgressAndIsThenForgotten(t *testing.T) {
 }
 
 func TestALongLoopKeepsCounting(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long, and has one goroutine")
+	}
 	s := newScript(t)
 	s.loop(300)
 	equal(t, "evictions", s.want(rules.EvictionLoop.Code).Facts.Evictions, 300)
