@@ -17,6 +17,7 @@ import (
 type clusterFlags struct {
 	Brokers       string        `env:"KAFKA_BROKERS" placeholder:"LIST" aliases:"bootstrap-server" help:"Brokers, as host:port,host:port."`
 	Prometheus    string        `env:"PROMETHEUS_API" placeholder:"URL" help:"A Prometheus that has Kafka's metrics."`
+	Connect       []string      `env:"FOGHORN_CONNECT" placeholder:"URL" help:"Kafka Connect's REST address. May be repeated."`
 	CommandConfig string        `env:"FOGHORN_COMMAND_CONFIG" placeholder:"FILE" predictor:"file" help:"Client properties for TLS and logins, as Kafka's own tools take them."`
 	Config        string        `env:"FOGHORN_CONFIG" placeholder:"FILE" predictor:"file" help:"Foghorn's YAML file: several clusters, filters, and settings for each group. The default is foghorn.yaml, if it is here."`
 	Cluster       string        `placeholder:"NAME" help:"Use only this cluster of that file."`
@@ -29,7 +30,7 @@ func (f *clusterFlags) overrides() config.Overrides {
 		return config.Overrides{File: f.Config, Cluster: f.Cluster, Replay: true, NoAlerts: true}
 	}
 	return config.Overrides{
-		File: f.Config, Cluster: f.Cluster, Brokers: f.Brokers, Prometheus: f.Prometheus,
+		File: f.Config, Cluster: f.Cluster, Brokers: f.Brokers, Prometheus: f.Prometheus, Connect: f.Connect,
 		CommandConfig: f.CommandConfig, Interval: f.Interval,
 	}
 }
@@ -58,7 +59,7 @@ func targets(cfg *config.Config) ([]target, error) {
 
 func targetOf(c *config.Cluster) (target, error) {
 	t := target{Cluster: monitor.Cluster{
-		Name: c.Name, Groups: c.Settings(), GroupRules: c.Rules(), TopicRules: c.Silences(), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
+		Name: c.Name, Connect: c.Connect, Groups: c.Settings(), GroupRules: c.Rules(), TopicRules: c.Silences(), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
 		Kafka: kafka.Options{
 			Brokers: c.Brokers,
 			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),

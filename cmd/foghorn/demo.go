@@ -28,11 +28,14 @@ func (cmd *demoCommand) Run(ctx context.Context, c console) error {
 	}
 	defer shop.Close()
 
-	fmt.Fprintf(c.out, "A small shop is running on a built-in cluster. Its group %q will be in an eviction loop in about 35 s.\n"+
-		"From another terminal, try: foghorn check --brokers %s\n", demo.LoopingGroup, shop.Brokers()[0])
+	fmt.Fprintf(c.out, "A small shop is running on a built-in cluster. Its group %q will be in an eviction loop in about 35 s,\n"+
+		"and the producer of %q will die in 90 s.\n"+
+		"From another terminal, try: foghorn check --brokers %s\n", demo.LoopingGroup, demo.SilentTopic, shop.Brokers()[0])
 	cfg := &config.Config{
 		Listen: cmd.Listen, DataDir: dir, Interval: config.Duration(time.Second),
-		Clusters: []config.Cluster{{Name: "demo", Brokers: shop.Brokers()}},
+		Clusters: []config.Cluster{{Name: "demo", Brokers: shop.Brokers(), TopicRules: []config.TopicRule{
+			{Match: config.Exactly(demo.SilentTopic), MaxSilence: config.Duration(demo.MaxSilence)},
+		}}},
 	}
 	return service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil)), shop: shop}.run(ctx, c)
 }

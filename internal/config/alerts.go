@@ -119,6 +119,33 @@ func (u *URL) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// URLs are one web address, or a list of them.
+type URLs []*url.URL
+
+func (all *URLs) parse(texts []string) error {
+	*all = nil
+	for _, text := range texts {
+		var u URL
+		if err := u.parse(text); err != nil {
+			return err
+		}
+		*all = append(*all, u.Parsed)
+	}
+	return nil
+}
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (all *URLs) UnmarshalYAML(n *yaml.Node) error {
+	texts, err := scalars(n)
+	if err != nil {
+		return err
+	}
+	if err := all.parse(texts); err != nil {
+		return invalid(n, "%s", err)
+	}
+	return nil
+}
+
 // Headers are sent with each request.
 type Headers map[string]string
 

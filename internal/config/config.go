@@ -73,6 +73,7 @@ type Cluster struct {
 	Brokers       Addresses        `yaml:"brokers"`
 	CommandConfig string           `yaml:"command_config"`
 	Prometheus    Prometheus       `yaml:"prometheus"`
+	Connect       URLs             `yaml:"connect"`
 	Filters       Filters          `yaml:"filters"`
 	Groups        map[string]Group `yaml:"groups"`
 	GroupRules    []GroupRule      `yaml:"group_rules"`
@@ -99,6 +100,7 @@ type Overrides struct {
 	Brokers       string
 	CommandConfig string
 	Prometheus    string
+	Connect       []string
 	DataDir       string
 	WebConfig     string
 	ExternalURL   string
@@ -160,7 +162,7 @@ func Load(o Overrides) (*Config, error) {
 
 // override applies the flags and variables that describe one cluster.
 func (c *Config) override(o Overrides) error {
-	if o.Brokers == "" && o.CommandConfig == "" && o.Prometheus == "" {
+	if o.Brokers == "" && o.CommandConfig == "" && o.Prometheus == "" && len(o.Connect) == 0 {
 		return nil
 	}
 	i := 0
@@ -173,6 +175,11 @@ func (c *Config) override(o Overrides) error {
 	target := &c.Clusters[i]
 	target.CommandConfig = cmp.Or(o.CommandConfig, target.CommandConfig)
 	target.Prometheus.URL = cmp.Or(Secret(o.Prometheus), target.Prometheus.URL)
+	if len(o.Connect) > 0 {
+		if err := target.Connect.parse(o.Connect); err != nil {
+			return fmt.Errorf("--connect: %w", err)
+		}
+	}
 	if o.Brokers != "" {
 		brokers, err := ParseAddresses(o.Brokers)
 		if err != nil {

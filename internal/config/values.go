@@ -112,6 +112,11 @@ func (p *Pattern) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// Exactly returns the pattern of one name.
+func Exactly(name string) Pattern {
+	return Pattern{regexp.MustCompile("^" + regexp.QuoteMeta(name) + "$")}
+}
+
 // Filter returns the test that a name must pass, or nil if all do.
 func Filter(include, exclude Pattern) func(string) bool {
 	if include.re == nil && exclude.re == nil {

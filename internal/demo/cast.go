@@ -13,6 +13,13 @@ const (
 	BehindGroup = "analytics"
 )
 
+// SilentTopic's producer dies, which leaves its reader with no lag. A monitor
+// that has not watched it for long must be told that it may rest for MaxSilence.
+const (
+	SilentTopic = "shipments"
+	MaxSilence  = 20 * time.Second
+)
+
 // A topic is one stream of the shop's records, and the service that writes it.
 type topic struct {
 	name       string
@@ -23,6 +30,7 @@ type topic struct {
 	clump      int           // records in one of those, on average
 	bytes      int           // in a record, on average
 	retention  time.Duration
+	dies       time.Duration // how long its producer lives; zero for ever
 }
 
 // Retention sets the demo's memory. It is short where readers keep up, and
@@ -30,7 +38,7 @@ type topic struct {
 var topics = []topic{
 	{name: "orders", producer: "checkout", partitions: 6, rate: 14, swell: 3 * time.Minute, bytes: 600, retention: 10 * time.Minute},
 	{name: "payments", producer: "payment-gateway", partitions: 3, rate: 11, swell: 200 * time.Second, bytes: 250, retention: 10 * time.Minute},
-	{name: "shipments", producer: "warehouse", partitions: 3, rate: 5, swell: 5 * time.Minute, bytes: 400, retention: 10 * time.Minute},
+	{name: SilentTopic, producer: "warehouse", partitions: 3, rate: 5, swell: 5 * time.Minute, bytes: 400, retention: 10 * time.Minute, dies: 90 * time.Second},
 	{name: "stock", producer: "inventory", partitions: 4, rate: 40, swell: 2 * time.Minute, bytes: 90, retention: 10 * time.Minute},
 	{name: "searches", producer: "search-api", partitions: 4, rate: 70, swell: 95 * time.Second, bytes: 120, retention: 10 * time.Minute},
 	{name: "page-views", producer: "storefront", partitions: 3, rate: 24, swell: 150 * time.Second, bytes: 60, retention: 3 * time.Hour},
@@ -71,7 +79,7 @@ type group struct {
 var groups = []group{
 	{name: "fulfilment", topics: []string{"orders", "payments"}, members: 3, perRecord: 12 * time.Millisecond, commits: afterPoll, settings: javaDefaults},
 	{name: "fraud-check", topics: []string{"orders"}, members: 2, perRecord: 20 * time.Millisecond, commits: onTimer, settings: javaDefaults},
-	{name: "tracking", topics: []string{"shipments"}, members: 1, perRecord: 35 * time.Millisecond, commits: afterRecord, settings: javaDefaults},
+	{name: "tracking", topics: []string{SilentTopic}, members: 1, perRecord: 35 * time.Millisecond, commits: afterRecord, settings: javaDefaults},
 	{name: "catalogue", topics: []string{"stock"}, members: 2, perRecord: 3 * time.Millisecond, commits: onTimer, settings: javaDefaults},
 	{name: "recommendations", topics: []string{"orders", "searches"}, members: 2, perRecord: 2 * time.Millisecond, commits: onTimer, kip848: true, settings: javaDefaults},
 

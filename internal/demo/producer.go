@@ -53,6 +53,9 @@ func (p *producer) run(ctx context.Context) {
 	for {
 		select {
 		case <-due.C:
+			if p.topic.dies > 0 && time.Since(start) >= p.topic.dies {
+				return
+			}
 			records, pause := p.next(time.Since(start))
 			due.Reset(pause)
 			_ = p.send(ctx, records) // the client retries until ctx ends

@@ -113,7 +113,7 @@ func TestAColdCheckOfTheFleets(t *testing.T) {
 func doubted(v *view.View, group string) bool {
 	var tracker rules.Tracker
 	var checks rules.Checks
-	tracker.JudgeGroup(&rules.Group{Group: v.Group(group), Now: v.Time, BrokerNow: v.Time}, &checks)
+	tracker.JudgeGroup(&rules.Group{Whole: v, Group: v.Group(group), Now: v.Time, BrokerNow: v.Time}, &checks)
 	return slices.ContainsFunc(checks.Lines(v, nil), func(c finding.Check) bool {
 		return c.Status == finding.Unchecked && strings.Contains(c.Text, group) && !strings.Contains(c.Text, "a full batch")
 	})

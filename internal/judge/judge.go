@@ -38,10 +38,12 @@ type Judge struct {
 	changes change.Tracker
 	earlier earlier
 
-	hindsight hindsight
+	hindsight      hindsight
+	transactionsAt time.Time // when the last list of them was read
 
 	snapshot *cluster.Snapshot
 	metrics  *measure.Metrics
+	connect  *cluster.Connect
 	skew     time.Duration // how far our clock is ahead of the brokers'
 	started  time.Time
 	newDates bool // the book has some that the groups' lags lack
@@ -66,7 +68,7 @@ func New(setup cluster.Setup) *Judge {
 		book:   lag.NewBook(),
 		groups: make(map[string]*group),
 		topics: make(map[string]*topic),
-		view:   &view.View{Name: setup.Name, Brokers: setup.Brokers, Interval: setup.Interval},
+		view:   &view.View{Name: setup.Name, Brokers: setup.Brokers, HasConnect: setup.Connect, Interval: setup.Interval},
 
 		hindsight: hindsight{busy: make(map[int32][]series.Span)},
 	}
@@ -97,6 +99,8 @@ func (j *Judge) Take(o cluster.Observation) *view.View {
 		return j.judge(o.Coverage)
 	case o.Outage != nil && j.setup.Brokers:
 		return j.judgeOutage(o.Outage)
+	case o.Connect != nil:
+		j.connect = o.Connect // for the next refresh
 	case o.Metrics != nil && j.setup.Brokers:
 		j.metrics = o.Metrics // for the next refresh
 	case o.Metrics != nil:

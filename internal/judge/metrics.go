@@ -17,8 +17,8 @@ func longer(gap view.PollGap, reported measure.Value) view.PollGap {
 	return gap
 }
 
-// pollGaps joins clients' own reports to their groups. A client id that two
-// groups share says nothing of either.
+// pollGaps joins clients' own reports to their groups. Where a report names no
+// group, a client id that two groups share says nothing of either.
 func pollGaps(m *measure.Metrics, s *cluster.Snapshot) map[string]view.PollGap {
 	if m == nil || len(m.PollGaps.Values) == 0 {
 		return nil
@@ -33,7 +33,9 @@ func pollGaps(m *measure.Metrics, s *cluster.Snapshot) map[string]view.PollGap {
 	}
 	gaps := make(map[string]view.PollGap)
 	for _, value := range m.PollGaps.Values {
-		if names := groupsOf[value.Client]; len(names) == 1 {
+		if value.Group != "" {
+			gaps[value.Group] = longer(gaps[value.Group], value)
+		} else if names := groupsOf[value.Client]; len(names) == 1 {
 			gaps[names[0]] = longer(gaps[names[0]], value)
 		}
 	}

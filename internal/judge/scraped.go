@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"regexp"
@@ -42,7 +43,7 @@ func (j *Judge) judgeScraped(m *measure.Metrics) *view.View {
 		if stated := shown.Settings.PollLimit; stated > 0 {
 			assumed.Pace.Limit = view.Limit{Value: stated, Source: view.LimitStated}
 		}
-		judged := &rules.Group{Group: &assumed, Now: v.Time, BrokerNow: v.Time, Scraped: true, LagTrend: trends[shown.Name], LagOrigin: m.Lag.Origin}
+		judged := &rules.Group{Group: &assumed, Whole: v, Now: v.Time, BrokerNow: v.Time, Scraped: true, LagTrend: trends[shown.Name], LagOrigin: m.Lag.Origin}
 		shown.Findings = j.group(shown.Name).tracker.JudgeGroup(judged, &checks)
 		addGroup(v, shown)
 	}
@@ -65,24 +66,41 @@ func scrapedTopics(m *measure.Metrics) (topics []view.Topic) {
 
 func (j *Judge) scrapedGroups(v *view.View) (groups []view.Group) {
 	byName := make(map[string]*view.Group)
-	for _, value := range v.Metrics.Lag.Values {
-		g := byName[value.Group]
-		if g == nil {
-			g = &view.Group{
-				Group:    &cluster.Group{Name: value.Group, Coordinator: cluster.Unknown, Problem: "Prometheus shows only its lag"},
+	named := func(name string) *view.Group {
+		if byName[name] == nil {
+			byName[name] = &view.Group{
+				Group:    &cluster.Group{Name: name, Coordinator: cluster.Unknown, Problem: "Prometheus shows only its lag"},
 				Cluster:  v.Name,
-				Settings: j.setup.Groups[value.Group].Or(j.ruled(value.Group)),
+				Settings: j.setup.Groups[name].Or(j.ruled(name)),
 			}
-			byName[value.Group] = g
 		}
+		return byName[name]
+	}
+	if relay := v.Metrics.Relay; relay != nil {
+		for _, f := range relay.Findings {
+			if f.Group != "" {
+				named(f.Group)
+			}
+		}
+	}
+	// The other Foghorn may be all that gave a group's lag, and its going clears nothing.
+	for _, f := range j.view.Findings {
+		if f.Group != "" && f.Facts.ReportedBy != "" && v.Metrics.Relay == nil {
+			named(f.Group)
+		}
+	}
+	for _, value := range v.Metrics.Lag.Values {
+		g := named(value.Group)
 		records := int64(math.Round(value.Value))
 		figures := view.LagFigures{Records: cluster.Some(records), In: v.Topic(value.Topic).In}
 		g.Lag.Topics = append(g.Lag.Topics, view.TopicLag{Name: value.Topic, LagFigures: figures})
 		g.Lag.Records = cluster.Some(g.Lag.Records.Value + records)
 	}
 	for _, value := range v.Metrics.PollGaps.Values {
-		if parts := javaClientID.FindStringSubmatch(value.Client); parts != nil && byName[parts[1]] != nil {
-			g := byName[parts[1]]
+		if parts := javaClientID.FindStringSubmatch(value.Client); parts != nil {
+			value.Group = cmp.Or(value.Group, parts[1])
+		}
+		if g := byName[value.Group]; g != nil && value.Group != "" {
 			g.PollGap = longer(g.PollGap, value)
 		}
 	}

@@ -15,6 +15,8 @@ type topic struct {
 	id    cluster.TopicID
 	pulse traffic.Pulse
 	gauge traffic.Gauge
+
+	transactors []view.Transactor // replaced, never changed
 }
 
 func (j *Judge) observeTopics(s *cluster.Snapshot) {
@@ -30,8 +32,12 @@ func (j *Judge) observeTopics(s *cluster.Snapshot) {
 		if t.pulse.LastWrite.IsZero() && !seen.Newest.IsZero() && !seen.Newest.After(s.Time) {
 			t.pulse.LastWrite, t.pulse.Stamped = seen.Newest, true
 		}
+		if in := j.book.Written(seen.Name); in.Known {
+			t.pulse.ObserveRate(s.Time, in.Value)
+		}
 		t.gauge.Observe(seen, s.SizesAt)
 	}
+	j.observeTransactors(s)
 }
 
 func (j *Judge) topic(seen *cluster.Topic) *topic {
@@ -65,12 +71,11 @@ func (j *Judge) missTopics() {
 	}
 }
 
-// addTraffic needs the view's groups. It estimates the bytes that Prometheus does not give.
-func (j *Judge) addTraffic(v *view.View) {
+// estimateBytes fills in those that Prometheus does not give. It needs the view's groups.
+func (j *Judge) estimateBytes(v *view.View) {
 	for i := range v.Topics {
 		shown := &v.Topics[i]
 		t := j.topics[shown.Name]
-		shown.Traffic = t.pulse.Traffic
 		if shown.BytesIn.Known || shown.BytesOut.Known || !shown.Bytes.Known {
 			continue
 		}

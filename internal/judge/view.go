@@ -24,6 +24,7 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 	for i := range s.Topics {
 		v.Topics[i] = topicView(&s.Topics[i], j.book.Written(s.Topics[i].Name))
 		v.Topics[i].Transactions = j.book.Transactions(s.Topics[i].Name)
+		v.Topics[i].Traffic, v.Topics[i].Transactors = j.topics[s.Topics[i].Name].pulse.Traffic, j.topics[s.Topics[i].Name].transactors
 	}
 	for _, b := range s.Brokers {
 		for _, d := range b.Disks {
@@ -34,10 +35,8 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 
 	var checks rules.Checks
 	pollGaps := pollGaps(j.metrics, s)
-	judged := rules.Group{Now: s.Time, BrokerNow: j.brokerTime(s.Time), OffsetsRetention: s.OffsetsRetention, TopicsFiltered: j.setup.TopicsFiltered || len(s.ShedTopics) > 0}
-	if i := slices.IndexFunc(s.Brokers, func(b cluster.Broker) bool { return b.Problem == "" }); i >= 0 {
-		judged.Bootstrap = s.Brokers[i].Address
-	}
+	judged := rules.Group{Whole: v, Now: s.Time, BrokerNow: j.brokerTime(s.Time), OffsetsRetention: s.OffsetsRetention, TopicsFiltered: j.setup.TopicsFiltered || len(s.ShedTopics) > 0}
+	judged.Bootstrap = s.Bootstrap()
 	births := j.latestBirths()
 	for i := range s.Groups {
 		g, shown := j.groups[s.Groups[i].Name], &v.Groups[i]
@@ -50,7 +49,7 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 		}
 		addGroup(v, shown)
 	}
-	j.addTraffic(v)
+	j.estimateBytes(v)
 	j.sight.note(judged.BrokerNow, !s.GroupsPartial)
 	// A group whose coordinator is away has not been seen to recover.
 	if !s.GroupsPartial {
@@ -61,19 +60,21 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 
 func (j *Judge) newView(now time.Time) *view.View {
 	return &view.View{
-		Name:     j.setup.Name,
-		Time:     now,
-		Interval: j.setup.Interval,
-		Brokers:  j.setup.Brokers,
-		Metrics:  j.metrics,
-		Findings: slices.Grow([]finding.Finding(nil), len(j.view.Findings)),
+		Name:       j.setup.Name,
+		Time:       now,
+		Interval:   j.setup.Interval,
+		Brokers:    j.setup.Brokers,
+		HasConnect: j.setup.Connect,
+		Metrics:    j.metrics,
+		Connect:    j.connect,
+		Findings:   slices.Grow([]finding.Finding(nil), len(j.view.Findings)),
 	}
 }
 
 func addGroup(v *view.View, g *view.Group) {
 	v.Findings = append(v.Findings, g.Findings...)
-	for i := range g.Lag.Topics {
-		if t := v.Topic(g.Lag.Topics[i].Name); t != nil && !g.Lag.Topics[i].Left {
+	for name := range g.Reads() {
+		if t := v.Topic(name); t != nil {
 			t.Readers = append(t.Readers, g.Name)
 		}
 	}
@@ -124,7 +125,7 @@ func (j *Judge) judgeOutage(o *cluster.Outage) *view.View {
 // staleView makes the last view the latest, for a refresh that failed.
 func (j *Judge) staleView(now time.Time, problem string) *view.View {
 	v := *j.view
-	v.Time, v.Problem, v.Metrics, v.Checks = now, problem, j.metrics, nil
+	v.Time, v.Problem, v.Metrics, v.Connect, v.Checks = now, problem, j.metrics, j.connect, nil
 	j.view = &v
 	return &v
 }

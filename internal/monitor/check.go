@@ -25,6 +25,7 @@ type CheckOptions struct {
 // watch. If ctx ends early, it returns what it has.
 func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	if !m.cluster.hasBrokers() {
+		m.pollConnect(ctx)
 		m.poll(ctx, nil)
 		v, _ := m.View()
 		return v
@@ -37,6 +38,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	if m.cluster.Prometheus != nil {
 		polling.Go(func() { m.poll(ctx, nil) })
 	}
+	polling.Go(func() { m.pollConnect(ctx) })
 	progress := opts.Progress
 	if progress == nil {
 		progress = func(string, float64) {}

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ type Cluster struct {
 	Name       string
 	Kafka      kafka.Options      // without brokers if only Prometheus is named
 	Prometheus *prometheus.Poller // may be nil
+	Connect    []*url.URL         // workers' REST addresses
 
 	// Only, if set, narrows the watch to these groups, and to their partitions
 	// of the offsets topic.
@@ -46,6 +48,7 @@ func (c *Cluster) Setup() cluster.Setup {
 		Name:           c.Name,
 		Interval:       c.Interval,
 		Brokers:        c.hasBrokers(),
+		Connect:        len(c.Connect) > 0,
 		TopicsFiltered: c.Kafka.Topics != nil,
 		Groups:         c.watchedSettings(c.Groups),
 		GroupRules:     c.GroupRules,
@@ -73,6 +76,10 @@ func (c *Cluster) narrow(o *cluster.Observation) bool {
 		return c.watches(o.Share.Group)
 	case o.Snapshot != nil:
 		o.Snapshot = c.narrowSnapshot(o.Snapshot)
+	case o.Connect != nil && len(c.Only) > 0:
+		narrowed := *o.Connect
+		narrowed.Connectors = slices.DeleteFunc(slices.Clone(narrowed.Connectors), func(k cluster.Connector) bool { return !c.watches(k.Group) })
+		o.Connect = &narrowed
 	case o.Metrics != nil:
 		o.Metrics = c.narrowMetrics(*o.Metrics)
 	}
@@ -107,5 +114,10 @@ func (c *Cluster) narrowMetrics(m measure.Metrics) *measure.Metrics {
 	m.Producers = without(m.Producers, onHiddenTopic)
 	m.Lag = without(m.Lag, func(v measure.Value) bool { return hidden(v.Topic) || !c.watches(v.Group) })
 	m.LagTrend.Lines = slices.DeleteFunc(slices.Clone(m.LagTrend.Lines), func(l measure.Line) bool { return !c.watches(l.Group) })
+	if m.Relay != nil {
+		m.Relay = &measure.Relay{Findings: slices.DeleteFunc(slices.Clone(m.Relay.Findings), func(f measure.Relayed) bool {
+			return f.Topic != "" && hidden(f.Topic) || f.Group != "" && !c.watches(f.Group)
+		})}
+	}
 	return &m
 }

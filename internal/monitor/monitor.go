@@ -45,7 +45,7 @@ type published struct {
 func New(c Cluster, log *slog.Logger) (*Monitor, error) {
 	setup := c.Setup()
 	m := &Monitor{cluster: c, interval: setup.Interval, judge: judge.New(setup), log: log.With("cluster", c.Name)}
-	m.published.Store(&published{&view.View{Name: c.Name, Brokers: setup.Brokers, Interval: setup.Interval}, make(chan struct{})})
+	m.published.Store(&published{&view.View{Name: c.Name, Brokers: setup.Brokers, HasConnect: setup.Connect, Interval: setup.Interval}, make(chan struct{})})
 	if !setup.Brokers {
 		return m, nil
 	}
@@ -112,14 +112,17 @@ func (m *Monitor) publish(v *view.View, began time.Time) {
 
 // Run refreshes the view until ctx ends.
 func (m *Monitor) Run(ctx context.Context) {
+	var polling sync.WaitGroup
+	defer polling.Wait()
+	if len(m.cluster.Connect) > 0 {
+		polling.Go(func() { m.followConnect(ctx) })
+	}
 	if !m.cluster.hasBrokers() {
 		m.followPrometheus(ctx)
 		return
 	}
 	defer m.close()
 	if m.cluster.Prometheus != nil {
-		var polling sync.WaitGroup
-		defer polling.Wait()
 		polling.Go(func() { m.followPrometheus(ctx) })
 	}
 	ticker := time.NewTicker(m.interval)

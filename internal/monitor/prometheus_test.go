@@ -110,3 +110,46 @@ func TestABrokenPrometheusIsNamed(t *testing.T) {
 		problems[problem] = true
 	}
 }
+
+func sample(name string, value float64, ago time.Duration, labels ...string) []dialecttest.Sample {
+	return dialecttest.WithLabels([]dialecttest.Sample{{Name: name, Value: value, At: time.Now().Add(-ago)}}, append([]string{"instance", "a:1", "job", "j"}, labels...)...)
+}
+
+func TestPrometheusShowsControllersDisksAndElections(t *testing.T) {
+	const active, dirs, unclean = "kafka_controller_kafkacontroller_activecontrollercount", "kafka_log_logmanager_offlinelogdirectorycount", "kafka_controller_controllerstats_uncleanleaderelections_total"
+	for want, values := range map[finding.Code][3]float64{"": {1, 0, 3}, "quorum-at-risk": {0, 0, 3}, "log-dir-offline": {1, 1, 3}, "unclean-election": {1, 0, 4}} {
+		v := checkSamples(t, sample(unclean, 3, time.Minute), sample(active, values[0], time.Second), sample(dirs, values[1], time.Second), sample(unclean, values[2], time.Second))
+		if got := codesOf(v.Findings); fmt.Sprint(got) != "["+string(want)+"]" {
+			t.Errorf("%v, want %q", got, want)
+		}
+	}
+}
+
+func TestPushedTelemetryIsJoinedByGroup(t *testing.T) {
+	for _, prefix := range []string{"", "clients_", "kip_714_"} {
+		gap := func(group string, ms float64) []dialecttest.Sample {
+			return slices.Concat(
+				sample(prefix+"org_apache_kafka_consumer_time_between_poll_max", ms, time.Second, "group_id", group, "client_id", "shared"),
+				sample("kafka_consumergroup_lag", 1, time.Second, "consumergroup", group, "topic", "t", "partition", "0"))
+		}
+		v := checkSamples(t, gap("slow", 280_000), gap("quick", 100))
+		equal(t, "quick", v.Group("quick").PollGap.Longest, 100*time.Millisecond)
+		if len(v.Findings) != 1 || v.Findings[0].Code != rules.NearPollLimit.Code || v.Findings[0].Group != "slow" {
+			t.Errorf("%+v", v.Findings)
+		}
+	}
+}
+
+func TestAnotherFoghornsFindingsAreShownButNotOurOwn(t *testing.T) {
+	of := func(instance string, brokers float64, group string) []dialecttest.Sample {
+		return dialecttest.WithLabels(slices.Concat(
+			sample("kafka_brokers", 3, time.Second), sample("foghorn_up", 1, time.Second), sample("foghorn_watches_brokers", brokers, time.Second),
+			sample("foghorn_finding", 1, time.Second, "code", "eviction-loop", "severity", "critical", "group", group),
+			sample("foghorn_finding", 1, time.Second, "code", "broker-unreachable", "severity", "notice", "subject", "broker 2"),
+		), "instance", instance, "cluster_name", "eu")
+	}
+	v := checkSamples(t, of("one:3000", 1, "billing"), of("replica:3000", 1, "billing"), of("self:3000", 0, "echo"))
+	if f := v.Findings; len(f) != 2 || f[0].Group != "billing" || f[0].Facts.ReportedBy != "one:3000" || f[1].Severity != finding.Notice {
+		t.Errorf("%+v", f)
+	}
+}

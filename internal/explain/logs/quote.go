@@ -6,16 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foghorn/foghorn/internal/text/secret"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 var (
-	preamble = re(`^.*?(?:\[(?:\w*Consumer|Producer|AdminClient|Worker) [^\]]*clientId=[^\]]*\]|\[(?:\w*Consumer|Producer|AdminClient|Worker) clientId=[^\]]*\]|WorkerSinkTask\{[^}]*\}|\] \S+ +: |\b(?:WARN|WARNING|ERROR|FATAL)\b[\]:]?)`)
-	// What follows one of these may be a secret, or a user's record.
-	private = re(`(?i)passw|pwd|secret|token|jaas|credential|bearer|basic |authorization\W*[:=]|api.?key|access.?key|-----BEGIN|://[^/\s]*@|\b(?:key|value|payload|data|body|headers)\\?["']? ?[:=\[]|\{\\?["']` +
-		`|\b(?:pass|sig|assertion|user\.info)=|signature=` +
-		// Parsers and databases repeat what they refuse, and Kafka a JAAS line that lacks its quotes.
-		`|\b(?:key|string|entry|value|input):? \\?["'(]|\[Source: |invalid value .*(?:passw|secret|token|jaas|key|user\.info)`)
+	preamble   = re(`^.*?(?:\[(?:\w*Consumer|Producer|AdminClient|Worker) [^\]]*clientId=[^\]]*\]|\[(?:\w*Consumer|Producer|AdminClient|Worker) clientId=[^\]]*\]|WorkerSinkTask\{[^}]*\}|\] \S+ +: |\b(?:WARN|WARNING|ERROR|FATAL)\b[\]:]?)`)
 	bracketed  = re(`\[[^\]]*\]|\{id=[^}]*\}|\S+\.\w+ +: $`) // names, which may have any word in them
 	errorField = re(`\n(?:error|err|exception|stack_trace)=([^\n]*)`)
 )
@@ -35,22 +31,14 @@ func quoteOf(excerpt string) string {
 	quote, reason, _ := strings.Cut(excerpt, "\n")
 	for range 3 { // its level, its logger and its client
 		at := preamble.FindStringIndex(quote)
-		if at != nil && at[1] < len(quote) && !private.MatchString(bracketed.ReplaceAllString(quote[:at[1]], "")) {
+		if at != nil && at[1] < len(quote) && !secret.Within(bracketed.ReplaceAllString(quote[:at[1]], "")) {
 			quote = quote[at[1]:]
 		}
 	}
 	if !strings.Contains(quote, reason) {
 		quote += ": " + reason
 	}
-	quote = strings.Join(strings.Fields(strings.TrimLeft(quote, " -:")), " ")
-	end := min(len(quote), longestQuote)
-	if at := private.FindStringIndex(quote); at != nil {
-		end = min(end, at[0])
-	}
-	if end < len(quote) {
-		return strings.ToValidUTF8(quote[:end], "") + "…"
-	}
-	return strings.Clone(quote)
+	return secret.Quote(strings.TrimLeft(quote, " -:"), longestQuote)
 }
 
 // A quotation is one line, and the last cause in its stack trace.

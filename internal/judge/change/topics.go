@@ -12,22 +12,11 @@ import (
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
-// These are tuned.
-const (
-	// A surge is so many times the usual rate, and so many more records in a minute. Chance brings neither.
-	surgeTimes, surgeRecords = 3, 100
-	usualOver                = 15 * time.Minute
-	usualAfter               = 2 * time.Minute
-)
-
 type topic struct {
 	id         cluster.TopicID
 	partitions int
 	config     *cluster.TopicConfig
-
-	usual          float64 // records a second
-	first, sampled time.Time
-	surging        bool
+	surge      time.Time // when the last one began
 }
 
 func (t *Tracker) observeTopics(v *view.View) {
@@ -58,30 +47,11 @@ func (t *Tracker) observeTopics(v *view.View) {
 			}
 		}
 		was.config = cmp.Or(shown.Config, was.config)
-		if usual := was.usual; was.surges(shown.In, v.Time) {
-			change.Kind = view.Surge
-			t.add(change, "Traffic on %s surged to %s, from a usual %s.", words.Code(shown.Name), words.Rate(shown.In.Value), words.Rate(usual))
+		if surge := shown.Traffic.Surge; surge.Since.After(was.surge) {
+			change.Kind, was.surge = view.Surge, surge.Since
+			t.add(change, "Traffic on %s surged to %s, from a usual %s.", words.Code(shown.Name), words.Rate(shown.In.Value), words.Rate(surge.Usual))
 		}
 	}
-}
-
-// surges takes a topic's rate, and reports whether a surge begins with it.
-func (t *topic) surges(in cluster.Maybe[float64], now time.Time) bool {
-	if !in.Known {
-		return false
-	}
-	t.first = cmp.Or(t.first, now)
-	watched, wasSurging := now.Sub(t.first), t.surging
-	far := in.Value > surgeTimes*t.usual && (in.Value-t.usual)*time.Minute.Seconds() >= surgeRecords
-	t.surging = watched >= usualAfter && (far || wasSurging && in.Value > 1.5*t.usual)
-
-	step := now.Sub(cmp.Or(t.sampled, now))
-	weight := 1.0
-	if watched > 0 {
-		weight = min(step.Seconds()/min(watched, usualOver).Seconds(), 1)
-	}
-	t.usual, t.sampled = t.usual+weight*(in.Value-t.usual), now
-	return t.surging && !wasSurging
 }
 
 func differences(was, now *cluster.TopicConfig) (all []string) {

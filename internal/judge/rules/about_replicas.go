@@ -134,6 +134,16 @@ func (t *tally) answer(state string) Answer {
 	})
 }
 
+// scraped returns one of Prometheus's totals, if there is a Prometheus.
+func (c *Cluster) scraped(what measure.Measure) (total float64, origin measure.Origin, known bool) {
+	if c.Metrics == nil {
+		return 0, origin, false
+	}
+	reading := c.Metrics.Totals[what]
+	total, known = reading.Total()
+	return total, reading.Origin, known
+}
+
 // scrapedCount finds so many partitions or brokers in a state as Prometheus counts.
 func (c *Cluster) scrapedCount(what measure.Measure, noun, state, claim string) Answer {
 	reading := c.Metrics.Totals[what]

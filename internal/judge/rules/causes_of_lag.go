@@ -31,6 +31,7 @@ func (g *Group) explainLag(f *finding.Finding) {
 	case c.Short && !c.Shared && len(f.Causes) == 0 && c.Working >= c.Partitions:
 		g.explainTooFewPartitions(f)
 	}
+	g.explainSurge(f)
 	f.Explain(g.changesBeforeLag()...)
 	if step, known := g.membersStep(); known {
 		f.Steps = append(f.Steps, step)
@@ -81,7 +82,40 @@ func (g *Group) explainTooFewPartitions(f *finding.Finding) {
 	f.Steps = append(f.Steps, finding.Step{Text: fmt.Sprintf("Give its topic %s, and the group as many members. Keys then move to other partitions.", words.Count(needed, "partition"))})
 }
 
-// changesBeforeLag returns what is no longer as it was while the group kept up.
+// explainSurge names the topic that surges. Failing that, it compares with what the group was sent while it kept up.
+func (g *Group) explainSurge(f *finding.Finding) {
+	calm, in := &g.Capacity.Calm, g.Lag.In.Value
+	var text string
+	switch t := g.surgingTopic(); {
+	case t != nil:
+		text = describeSurge(t)
+	case calm.At.IsZero():
+		return
+	case in > plainRise*calm.In:
+		text = fmt.Sprintf("It is sent %s. Before it fell behind, that was %s.", words.Rate(in), words.Rate(calm.In))
+	case float64(g.Lag.Records.Value)/g.since(calm.At).Seconds() > plainRise*calm.In: // a burst is over by now, and shows only in the backlog that it left
+		text = fmt.Sprintf("More records wait than its usual %s has brought since it kept up, so they came in a burst.", words.Rate(calm.In))
+	default:
+		return
+	}
+	f.Explain(finding.Explanation{Cause: finding.Surge, Text: text})
+}
+
+// surgingTopic returns one whose surge is a plain rise in all that the group is sent, or nil.
+func (g *Group) surgingTopic() *view.Topic {
+	for name := range g.Reads() {
+		t := g.Whole.Topic(name)
+		if t == nil || t.Traffic.Surge.Since.IsZero() {
+			continue
+		}
+		if without := g.Lag.In.Value - (t.In.Value - t.Traffic.Surge.Usual); g.Lag.In.Value > plainRise*without {
+			return t
+		}
+	}
+	return nil
+}
+
+// changesBeforeLag returns how the group's members are no longer as they were while it kept up.
 func (g *Group) changesBeforeLag() (changes []finding.Explanation) {
 	c, calm := &g.Capacity, &g.Capacity.Calm
 	if calm.At.IsZero() {
@@ -89,14 +123,6 @@ func (g *Group) changesBeforeLag() (changes []finding.Explanation) {
 	}
 	add := func(cause finding.Cause, format string, args ...any) {
 		changes = append(changes, finding.Explanation{Cause: cause, Text: fmt.Sprintf(format, args...)})
-	}
-	// A burst is over by now, and shows only in the backlog that it left.
-	sinceCalm := float64(g.Lag.Records.Value) / g.since(calm.At).Seconds()
-	switch in := g.Lag.In.Value; {
-	case in > plainRise*calm.In:
-		add(finding.Surge, "It is sent %s. Before it fell behind, that was %s.", words.Rate(in), words.Rate(calm.In))
-	case sinceCalm > plainRise*calm.In:
-		add(finding.Surge, "More records wait than its usual %s has brought since it kept up, so they came in a burst.", words.Rate(calm.In))
 	}
 	if record := 1 / c.PerMember; c.PerMember > 0 && calm.Record > 0 && record > plainRise*calm.Record.Seconds() {
 		add(finding.SlowerHandler, "A record takes %s. Before it fell behind, one took at most %s.", words.Duration(series.Seconds(record)), words.Duration(calm.Record))

@@ -19,7 +19,11 @@ func (c *Checks) addSources(v *view.View) {
 		if len(v.Metrics.Lag.Values) == 0 {
 			c.add(finding.Unchecked, "Consumer lag. %s", v.Metrics.Lag.Missing)
 		}
-		c.add(finding.Unchecked, "Evictions, poll limits and stalls. Foghorn reads those only from the brokers: name them too, with KAFKA_BROKERS.")
+		if v.Metrics.Relay == nil {
+			c.add(finding.Unchecked, "Evictions, poll limits and stalls. Foghorn reads those only from the brokers: name them too, with KAFKA_BROKERS.")
+		} else {
+			c.add(finding.Unchecked, "Evictions, poll limits and stalls, beyond the findings of the other Foghorn that Prometheus scrapes.")
+		}
 	}
 	if v.Metrics == nil {
 		return

@@ -58,6 +58,9 @@ var endingsOfCluster = map[finding.Code]string{
 	ReassignmentStuck.Code:   "It moved again, finished or was cancelled.",
 	CertificateExpiring.Code: "The brokers showed a newer certificate.",
 	TopicSilent.Code:         "It was written to again, was deleted, or had been silent for so long that it seemed retired.",
+	TopicSurge.Code:          "Its rate fell back, or became the usual one.",
+	UncleanElection.Code:     "There had been no other for a quarter of an hour.",
+	ConnectorFailed.Code:     "The connector ran again, or was paused, stopped or deleted.",
 	OpenTransaction.Code:     "The transaction ended, or no longer held any group back.",
 	DiskFilling.Code:         "The disk had room again.",
 }

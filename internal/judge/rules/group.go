@@ -16,6 +16,7 @@ import (
 // A Group is one group, and the instant at which it is judged.
 type Group struct {
 	*view.Group
+	Whole     *view.View // its cluster, with the topics and sources but not yet the groups' findings
 	Now       time.Time
 	BrokerNow time.Time     // the same instant by the broker's clock
 	Watched   time.Duration // for how long Foghorn has seen the cluster
@@ -77,9 +78,9 @@ func (g *Group) ago(brokerTime time.Time) string {
 // reads returns the group's first few topics.
 func (g *Group) reads() (topics []string) {
 	const most = 8
-	for i := 0; i < len(g.Lag.Topics) && len(topics) < most; i++ {
-		if t := &g.Lag.Topics[i]; !t.Left {
-			topics = append(topics, t.Name)
+	for name := range g.Reads() {
+		if topics = append(topics, name); len(topics) == most {
+			break
 		}
 	}
 	return topics

@@ -7,6 +7,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -18,13 +19,17 @@ var LogDirOffline = &Rule{
 	Steps:       []finding.Step{{Text: "Read the broker's log for the error, mend or replace the disk, and restart the broker. It does not try the directory again until then."}},
 	Manual: Manual{
 		Section: TheCluster,
-		Text:    "A broker says that one of its log directories has failed. It is asked once a minute. A broker with only one directory stops instead.",
+		Text:    "A broker says that one of its log directories has failed. It is asked once a minute. A broker with only one directory stops instead. Where brokers do not show their directories, Prometheus's count stands in.",
 		Remedy:  "mend the disk, and restart the broker.",
 	},
-	Cluster: logDirOffline,
+	Cluster:        logDirOffline,
+	ScrapedCluster: scrapedLogDirs,
 }
 
 func logDirOffline(c *Cluster) (answer Answer) {
+	if len(c.Disks) == 0 && !slices.ContainsFunc(c.open, func(e entry) bool { return e.Subject != "" }) {
+		return scrapedLogDirs(c)
+	}
 	for i := range c.Disks {
 		if d := &c.Disks[i]; d.Offline {
 			answer.findings = append(answer.findings, finding.Finding{
@@ -40,4 +45,18 @@ func logDirOffline(c *Cluster) (answer Answer) {
 		}
 	}
 	return answer
+}
+
+func scrapedLogDirs(c *Cluster) Answer {
+	n, origin, known := c.scraped(measure.OfflineLogDirs)
+	switch {
+	case !known:
+		return unknown("")
+	case n < 1:
+		return fineBecause("No log directory has failed.")
+	}
+	return found(&finding.Finding{
+		Summary:  words.Number(int(n)) + words.Verb(int(n), " log directory has", " log directories have") + " failed.",
+		Evidence: []string{fromPrometheus(origin, c.Now)},
+	})
 }

@@ -18,13 +18,13 @@ var OpenTransaction = &Rule{
 	Code:        "open-transaction",
 	Severity:    finding.Warning,
 	Consequence: "Consumers with `isolation.level=read_committed` can read nothing after it. They are not at fault.",
-	Steps:       []finding.Step{{Text: "Find its producer with `kafka-transactions.sh describe-producers`. If that is gone, `find-hanging` and `abort` end it."}},
 	Manual: Manual{
 		Section: TheCluster,
 		Text: "A transaction has been open for two minutes, and a live group's commit has reached it. That group is not reported as stalled. " +
 			"Where one follows another, as from one of Flink's checkpoints to the next, it gets half as long again as the last. " +
 			"Until the topic has been watched for long enough to show that, the finding is a notice for 15 minutes.",
-		Remedy: "find its producer, or abort it, with `kafka-transactions.sh`.",
+		Evidence: "the producer that holds it. If no coordinator has it open, it is [hanging](producers.md#transactions), and a warning at once.",
+		Remedy:   "look at its producer, or abort one that hangs with `kafka-transactions.sh`.",
 	},
 	Cluster: openTransaction,
 }
@@ -112,16 +112,16 @@ func (h *heldBack) with(group string, p *view.PartitionLag) *heldBack {
 func (c *Cluster) describeTransaction(topic string, held *heldBack) finding.Finding {
 	p := held.oldest
 	stable := c.Snapshot.Topic(topic).Partitions[p.Number].Stable
-	where := Where(cluster.TopicPartition{Topic: topic, Partition: p.Number})
+	tp := cluster.TopicPartition{Topic: topic, Partition: p.Number}
 	groups := words.Verb(len(held.groups), "group ", "groups ") + words.Names(held.groups, 3)
 	f := finding.Finding{
 		Topic:    topic,
 		Since:    p.Since,
-		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", where, words.Duration(c.Now.Sub(p.Since)), groups),
+		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", Where(tp), words.Duration(c.Now.Sub(p.Since)), groups),
 		Evidence: []string{fmt.Sprintf("It began at offset %s, and the log ends at %s.", words.Number(stable), words.Number(p.End))},
 		Facts:    finding.Facts{Topic: topic, Partition: new(p.Number), Offset: &stable, Records: p.End - stable},
 	}
-	if c.Now.Sub(p.Since) < lag.LongestTransaction && !c.habitShown(topic, p.Since) {
+	if hangs := c.addHolder(&f, tp); !hangs && c.Now.Sub(p.Since) < lag.LongestTransaction && !c.habitShown(topic, p.Since) {
 		f.Severity, f.Confidence = finding.Notice, finding.Assumed
 		f.Evidence = append(f.Evidence, "No earlier one was seen, so its producer may always hold them this long, as Flink does between checkpoints.")
 	}

@@ -2,10 +2,12 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -18,19 +20,26 @@ var QuorumAtRisk = &Rule{
 	Manual: Manual{
 		Section: TheCluster,
 		Text: "A KRaft controller has not kept up with its leader. So that a rolling restart pages nobody, it is a notice for three minutes, and for as long as another could be lost. " +
-			"It is critical, with the subject `all controllers`, if brokers that used to describe the quorum no longer can. That needs Describe on the cluster, and Kafka 3.3.",
+			"It is critical, with the subject `all controllers`, if brokers that used to describe the quorum no longer can. That needs Describe on the cluster, and Kafka 3.3. " +
+			"Without those, it is found if Prometheus counts no active controller, or several.",
 		Remedy: "start the controller, and stop no other until it is back.",
 	},
-	Cluster: quorumAtRisk,
+	Cluster:        quorumAtRisk,
+	ScrapedCluster: scrapedControllers,
 }
 
-const allControllers = "all controllers"
+const allControllers, activeControllers = "all controllers", "active controllers"
 
 func quorumAtRisk(c *Cluster) (answer Answer) {
 	q := c.Snapshot.Quorum
 	switch {
 	case q == nil:
-		return moot
+		return scrapedControllers(c)
+	case q.Refusal == cluster.Denied && c.Metrics != nil && !slices.ContainsFunc(c.open, func(e entry) bool { return e.Subject != activeControllers }):
+		if answer = scrapedControllers(c); answer.status != isUnknown {
+			return answer
+		}
+		return unknown("The controllers' quorum. " + WhyNoQuorum(q))
 	case q.Refusal == cluster.Unanswered && len(q.Voters) > 0 && !c.loneVoterAway(q):
 		answer = found(&finding.Finding{
 			Subject: allControllers, Severity: finding.Critical, Confidence: finding.Likely, Since: q.At,
@@ -61,6 +70,9 @@ func (c *Cluster) loneVoterAway(q *cluster.Quorum) bool {
 
 // WhyNoQuorum says why a quorum was not described.
 func WhyNoQuorum(q *cluster.Quorum) string {
+	if q == nil {
+		return "These brokers describe no quorum, as with ZooKeeper or before Kafka 3.3."
+	}
 	if q.Refusal == cluster.Denied {
 		return "That needs " + cluster.DescribeCluster + ", and some services never show it."
 	}
@@ -84,4 +96,25 @@ func describeVoter(q *cluster.Quorum, v cluster.Voter) finding.Finding {
 		f.Severity = finding.Notice
 	}
 	return f
+}
+
+// scrapedControllers has only a sum over the nodes that are scraped, so it is never certain.
+func scrapedControllers(c *Cluster) Answer {
+	active, origin, known := c.scraped(measure.ActiveControllers)
+	f := &finding.Finding{Subject: activeControllers, Confidence: finding.Likely, Evidence: []string{fromPrometheus(origin, c.Now)}}
+	switch {
+	case !known:
+		return unknown("")
+	case active == 1:
+		return fineBecause("One controller is active.")
+	case active > 1 && len(c.Metrics.Detection.Warnings) > 0: // such as that it has several clusters
+		return unknown("Whether one controller is active. Prometheus counts several, perhaps of several clusters.")
+	case active > 1:
+		f.Summary = words.Amount(active) + " controllers say that they are the active one."
+		f.Steps = []finding.Step{{Text: "If Prometheus has several clusters, pick one with `selector`. Otherwise restart the controller that has the older epoch."}}
+	default:
+		f.Summary = "No controller that Prometheus scrapes is the active one."
+		f.Steps = []finding.Step{{Text: "Check on Prometheus's Targets page that every controller is scraped. If so, bring back controllers until a majority runs."}}
+	}
+	return found(f)
 }

@@ -109,6 +109,13 @@ type Answer struct {
 	note string
 	// aside says that the findings explain nothing, whatever the rule's usually do.
 	aside bool
+	// settled, if set, picks the open findings that may clear although the status is unknown.
+	settled func(*finding.Finding) bool
+}
+
+// keeps reports whether a finding that is no longer found must stay as it was.
+func (a *Answer) keeps(f *finding.Finding) bool {
+	return a.status == isUnknown && (a.settled == nil || !a.settled(f))
 }
 
 type status uint8

@@ -68,6 +68,9 @@ func (t *Tracker) JudgeGroup(g *Group, checks *Checks) []finding.Finding {
 		ask := r.Group
 		if g.Scraped {
 			ask = r.ScrapedGroup
+			if answer, told := relayed(r, g.Whole, g.Name, open); told {
+				return answer
+			}
 		}
 		if ask == nil {
 			return moot
@@ -137,6 +140,9 @@ func (t *Tracker) JudgeCluster(c *Cluster, checks *Checks) []finding.Finding {
 		ask := r.Cluster
 		if c.Scraped {
 			ask = r.ScrapedCluster
+			if answer, told := relayed(r, c.View, "", open); told {
+				return answer
+			}
 		}
 		switch {
 		case ask == nil:
@@ -147,7 +153,7 @@ func (t *Tracker) JudgeCluster(c *Cluster, checks *Checks) []finding.Finding {
 		c.open = open
 		answer := ask(c)
 		if c.hides() {
-			answer.status, answer.note = isUnknown, ""
+			answer.status, answer.note, answer.settled = isUnknown, "", nil
 		}
 		for i := range answer.findings {
 			r.Complete(&answer.findings[i]).Cluster = c.Name
@@ -200,7 +206,7 @@ func (t *Tracker) apply(next []entry, r *Rule, answer Answer, before []entry, no
 	}
 	// What cannot be seen has not cleared.
 	for _, e := range before {
-		if unfound[e.Key()] != nil && (answer.status == isUnknown || e.open && now.Sub(e.seen) < r.Lingers) {
+		if unfound[e.Key()] != nil && (answer.keeps(&e.Finding) || e.open && now.Sub(e.seen) < r.Lingers) {
 			e.fresh = false
 			next = append(next, e)
 		}

@@ -1,5 +1,5 @@
 // Package traffic learns what a topic's offsets and sizes show of its producers:
-// whether it is steady, when in the week it rests, and how large its records are.
+// whether it is steady, when it surges, when in the week it rests, and how large its records are.
 package traffic
 
 import (
@@ -32,7 +32,8 @@ const (
 // A Pulse follows the writes to one topic. The zero value has seen none.
 type Pulse struct {
 	view.Traffic
-	Week Week
+	Week  Week
+	usual usualRate
 
 	sampled time.Time // zero after a sample that was not whole
 	total   int64

@@ -134,3 +134,15 @@ func (w *Week) run(middle int64) (slots int) {
 	}
 	return slots
 }
+
+// reached reports whether the topic has kept up so many records in a stretch at about this time on an earlier day.
+func (w *Week) reached(at time.Time, records int64) bool {
+	for d := int64(1); d <= 7; d++ {
+		for n := int64(-near); n <= near; n++ {
+			if w.at(slotOf(at)-d*slotsPerDay+n) >= max(levelOf(records), steady) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -15,6 +15,7 @@ type Observation struct {
 	Look     *Look            `json:"look,omitempty"`
 	Dates    *Dates           `json:"dates,omitempty"`
 	Metrics  *measure.Metrics `json:"metrics,omitempty"`
+	Connect  *Connect         `json:"connect,omitempty"`
 
 	// Event is a group's next recent event. Older is one from before those,
 	// which are read later.
@@ -88,7 +89,9 @@ type Setup struct {
 	Name     string        `json:"name"`
 	Interval time.Duration `json:"interval"`
 	// Brokers says that brokers are named. Without them there are only Metrics.
-	Brokers        bool                     `json:"brokers,omitzero"`
+	Brokers bool `json:"brokers,omitzero"`
+	// Connect says that a Kafka Connect is named.
+	Connect        bool                     `json:"connect,omitzero"`
 	TopicsFiltered bool                     `json:"topics_filtered,omitzero"`
 	Groups         map[string]GroupSettings `json:"groups,omitempty"`
 	GroupRules     GroupRules               `json:"group_rules,omitempty"`

@@ -56,6 +56,10 @@ type Snapshot struct {
 
 	// Quorum is nil where brokers do not show one, as with ZooKeeper.
 	Quorum *Quorum `json:"quorum,omitzero"`
+	// Fenced is nil where brokers do not list those, as before Kafka 4.0.
+	Fenced *Fenced `json:"fenced,omitzero"`
+	// Transactions is nil if no producer has ever begun one.
+	Transactions *Transactions `json:"transactions,omitzero"`
 	// Reassignment is nil if some replica is out of sync, and the controller has not said why.
 	Reassignment *Reassignment `json:"reassignment,omitzero"`
 
@@ -90,6 +94,9 @@ const (
 	DescribeConfigs = "DescribeConfigs on the topics"
 )
 
+// DescribeTransactions is a right that a login can do without. Only producers' names need it.
+const DescribeTransactions = "Describe on the transactional ids"
+
 // Denies reports whether the login lacks a right, on anything.
 func (s *Snapshot) Denies(right string) bool {
 	return slices.ContainsFunc(s.Denials, func(d Denial) bool { return d.Right == right })
@@ -112,6 +119,11 @@ type Broker struct {
 	// NoDisks says why Disks is empty, if that is known.
 	NoDisks     Refusal     `json:"no_disks,omitzero"`
 	Certificate Certificate `json:"certificate,omitzero"` // zero without TLS
+}
+
+// Fenced are the brokers that are registered, and that the controller has cut off.
+type Fenced struct {
+	Brokers []Broker `json:"brokers,omitempty"` // by id
 }
 
 // A Refusal is why a request gave nothing.
@@ -241,4 +253,12 @@ type Stamp struct {
 	Asked  time.Time `json:"asked,omitzero"`
 	Offset int64     `json:"offset,omitzero"` // Unknown if every record is older
 	Time   time.Time `json:"time,omitzero"`
+}
+
+// Bootstrap returns the address of a broker that answered, for commands.
+func (s *Snapshot) Bootstrap() string {
+	if i := slices.IndexFunc(s.Brokers, func(b Broker) bool { return b.Problem == "" }); i >= 0 {
+		return s.Brokers[i].Address
+	}
+	return ""
 }

@@ -71,8 +71,9 @@ type Finding struct {
 	Seen  time.Time `json:"seen,omitzero"`
 	Facts Facts     `json:"facts"`
 
-	Moments Moments  `json:"-"`
-	Reads   []string `json:"-"` // some of its group's topics
+	Moments Moments   `json:"-"`
+	Reads   []string  `json:"-"` // some of its group's topics
+	Pinned  time.Time `json:"-"` // since when its rule has pointed at the same offset, if it needs to know
 }
 
 // Open gives a finding its time of opening, and the id that follows from that.
@@ -128,6 +129,9 @@ type Facts struct {
 	Lost                  []Range  `json:"lost,omitempty"`      // deleted unread
 	GivenUp               []Range  `json:"given_up,omitempty"`  // by Kafka, in a share group
 	WaitedMs              int64    `json:"waited_ms,omitempty"` // the longest that a record has waited because of it
+	TransactionalID       string   `json:"transactional_id,omitempty"`
+	Connector             string   `json:"connector,omitempty"`
+	ReportedBy            string   `json:"reported_by,omitempty"` // another Foghorn, as Prometheus names it
 	Key                   string   `json:"key,omitempty"`
 	Fault                 string   `json:"fault,omitempty"` // of that key: misspelt, misplaced, shadowed or rejected
 	File                  string   `json:"file,omitempty"`

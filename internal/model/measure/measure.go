@@ -31,6 +31,8 @@ const (
 	ActiveControllers Measure = "active_controllers"
 	Brokers           Measure = "brokers"
 	FencedBrokers     Measure = "fenced_brokers"
+	OfflineLogDirs    Measure = "offline_log_dirs"
+	UncleanElections  Measure = "unclean_elections"
 
 	Lag Measure = "lag"
 
@@ -85,6 +87,8 @@ var measures = []Info{
 	{ActiveControllers, "Active controllers", Count, "Among the nodes scraped; a healthy cluster has one."},
 	{Brokers, "Brokers", Count, "Active in the cluster."},
 	{FencedBrokers, "Fenced brokers", Count, "Registered, but cut off by the controller."},
+	{OfflineLogDirs, "Offline log directories", Count, "That have failed, on brokers that go on without them."},
+	{UncleanElections, "Unclean elections", PerSecond, "Of a leader that was not in sync."},
 	{Lag, "Consumer lag", Records, "Past the committed offsets. A partition that is offline or has no commit adds nothing."},
 	{PollGapMean, "Mean time between polls", Seconds, "Of the slowest Java consumer, over its last minute or so."},
 	{PollGapMax, "Longest time between polls", Seconds, "Of the slowest Java consumer, over its last minute or so."},

@@ -16,11 +16,27 @@ type Metrics struct {
 	Topics map[Measure]Reading `json:"topics,omitempty"` // by topic
 
 	Producers Reading `json:"producers,omitzero"` // records a second, by client and topic
-	PollGaps  Reading `json:"poll_gaps,omitzero"` // the longest time between polls, by client
+	PollGaps  Reading `json:"poll_gaps,omitzero"` // the longest time between polls, by client, and by group too where clients say which
 
 	// These are read only where no broker is named.
 	Lag      Reading `json:"lag,omitzero"`       // by group and topic
 	LagTrend Chart   `json:"lag_trend,omitzero"` // by group
+	Relay    *Relay  `json:"relay,omitzero"`     // nil unless Prometheus scrapes another Foghorn, that watches the brokers
+}
+
+// A Relay is what another Foghorn has found.
+type Relay struct {
+	Findings []Relayed `json:"findings,omitempty"`
+}
+
+// Relayed is the labels of one series of foghorn_finding.
+type Relayed struct {
+	Code     string `json:"code"`
+	Severity string `json:"severity"`
+	Group    string `json:"group,omitzero"`
+	Topic    string `json:"topic,omitzero"`
+	Subject  string `json:"subject,omitzero"`
+	Instance string `json:"instance,omitzero"`
 }
 
 // Dialect is one exporter's way of naming Kafka's figures.

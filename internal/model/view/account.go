@@ -42,11 +42,7 @@ func (v *View) AccountOf(f *finding.Finding) Account {
 	topics := append(slices.Clip(a.Topics), f.Facts.Topic)
 	if g := v.Group(f.Group); f.Group != "" && g != nil {
 		a.Timeline = TimelineOf(g, f.Since.Add(-Lead(f)), v.DataTime(), v.Log.Skew)
-		for i := range g.Lag.Topics { // a finding names only the first few
-			if t := &g.Lag.Topics[i]; !t.Left {
-				topics = append(topics, t.Name)
-			}
-		}
+		topics = slices.AppendSeq(topics, g.Reads()) // a finding names only the first few
 	}
 	a.Changes = nearest(v.ChangesTo(f.Group, topics, f.Since.Add(-JustBefore), v.Time), f.Since)
 	return a

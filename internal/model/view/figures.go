@@ -155,6 +155,11 @@ func (v *View) total(what measure.Measure) (total cluster.Maybe[float64], partia
 	switch what {
 	case measure.Brokers:
 		s.add(float64(len(v.Snapshot.Brokers)), true)
+	case measure.FencedBrokers:
+		if v.Snapshot.Fenced == nil {
+			return total, false, false
+		}
+		return cluster.Some(float64(len(v.Snapshot.Fenced.Brokers))), false, true
 	case measure.RecordsIn, measure.RetainedBytes, measure.Partitions:
 		for _, t := range v.Topics {
 			switch {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -91,4 +92,15 @@ type PollGap struct {
 // Stopped reports whether a wait is longer than its owner's batches or its group's explain. now is by the broker's clock.
 func (g *Group) Stopped(w *Wait, now time.Time) bool {
 	return now.Sub(w.Since) > 2*max(g.Pace.CommitGap, w.Gap)
+}
+
+// Reads gives the topics that it has not left, in order.
+func (g *Group) Reads() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range g.Lag.Topics {
+			if t := &g.Lag.Topics[i]; !t.Left && !yield(t.Name) {
+				return
+			}
+		}
+	}
 }

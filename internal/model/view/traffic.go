@@ -12,6 +12,7 @@ type Traffic struct {
 	// Unseen says that some of its partitions' ends are unknown, or cannot move.
 	Unseen  bool
 	Silence Silence
+	Surge   Rise
 
 	MaxSilence time.Duration // as stated, or 0
 }
@@ -26,3 +27,11 @@ type Silence struct {
 
 // Stretch is the span over which a topic's records are counted. Any steady producer flushes in that time.
 const Stretch = 3 * time.Minute
+
+// A Rise is a surge in a topic's rate. It is zero if there is none.
+type Rise struct {
+	Since time.Time
+	Usual float64 // records a second, before it
+	// Unusual says that the topic had been steady, and had not lately been so busy, nor at this time of day.
+	Unusual bool
+}

@@ -32,9 +32,12 @@ type View struct {
 	// Brokers says that brokers are named. Without them, Snapshot stays nil, and
 	// topics and groups are only what Prometheus shows: names, rates and lag.
 	Brokers bool
+	// HasConnect says that a Kafka Connect is named.
+	HasConnect bool
 
 	Snapshot *cluster.Snapshot // nil until a refresh has succeeded
 	Metrics  *measure.Metrics  // nil unless a Prometheus is named and has been asked
+	Connect  *cluster.Connect  // nil unless a Kafka Connect is named and has been asked
 	Topics   []Topic           // by name
 	Groups   []Group           // by name
 	Disks    []Disk
@@ -60,8 +63,9 @@ type Topic struct {
 
 	BytesIn, BytesOut cluster.Maybe[float64] // a second
 	// Estimated says that those are from the size of its records on disk, and not from Prometheus.
-	Estimated bool
-	Writers   []Writer // only Prometheus shows them
+	Estimated   bool
+	Writers     []Writer     // only Prometheus shows them
+	Transactors []Transactor // the latest first
 }
 
 // A Disk is one log directory and its forecast.
@@ -99,6 +103,13 @@ func (m Moving) Progress() string {
 type Writer struct {
 	ClientID string
 	Rate     float64 // records a second
+}
+
+// A Transactor is a producer that has been seen with a transaction open. No other has a name that brokers tell.
+type Transactor struct {
+	ID      string // its transactional.id
+	Timeout time.Duration
+	Seen    time.Time
 }
 
 // Fresh reports whether the brokers' figures are those of the present.

@@ -35,6 +35,14 @@ var ownFamilies = []family{
 			w.with().value(flag(v.Metrics.Problem == ""))
 		}
 	}},
+	{name: "foghorn_connect_up", help: "1 if a named Kafka Connect answers.", always: true, write: func(w *writer, v *view.View) {
+		if v.Connect != nil {
+			w.with().value(flag(v.Connect.Whole()))
+		}
+	}},
+	{name: "foghorn_watches_brokers", help: "1 if brokers are named, and 0 if only a Prometheus is.", always: true, write: func(w *writer, v *view.View) {
+		w.with().value(flag(v.Brokers))
+	}},
 	{name: "foghorn_offsets_topic_readable", help: "1 if __consumer_offsets can be read, and kept up with.", write: func(w *writer, v *view.View) {
 		w.with().value(flag(v.Log.Problem == "" && (len(v.Log.Partitions) == 0 || v.Log.Followed())))
 	}},

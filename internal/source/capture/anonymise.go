@@ -29,6 +29,7 @@ func (p *pseudonyms) observation(o cluster.Observation) cluster.Observation {
 		Stated:   ifSet(o.Stated, p.stated),
 		Dates:    ifSet(o.Dates, p.dates),
 		Metrics:  ifSet(o.Metrics, p.metrics),
+		Connect:  ifSet(o.Connect, p.connect),
 		Event:    ifSet(o.Event, p.event),
 		Older:    ifSet(o.Older, p.event),
 		Reread:   o.Reread,
@@ -46,6 +47,8 @@ func (p *pseudonyms) snapshot(s cluster.Snapshot) cluster.Snapshot {
 	s.ShareLog = ifSet(s.ShareLog, p.topic)
 	s.ShareSettings = each(s.ShareSettings, p.shareSettings)
 	s.Groups = each(s.Groups, p.group)
+	s.Fenced = ifSet(s.Fenced, func(f cluster.Fenced) cluster.Fenced { return cluster.Fenced{Brokers: each(f.Brokers, p.broker)} })
+	s.Transactions = ifSet(s.Transactions, p.transactions)
 	s.ShedTopics = p.sortedNames(s.ShedTopics)
 	s.HiddenTopics = p.sortedNames(s.HiddenTopics)
 	s.ShedGroups = p.sortedNames(s.ShedGroups)
@@ -68,6 +71,37 @@ func (p *pseudonyms) broker(b cluster.Broker) cluster.Broker {
 		return d
 	})
 	return b
+}
+
+func (p *pseudonyms) transactions(ts cluster.Transactions) cluster.Transactions {
+	ts.Open = each(ts.Open, func(t cluster.Transaction) cluster.Transaction {
+		t.ID, t.Partitions = p.name(t.ID), each(t.Partitions, p.partition)
+		return t
+	})
+	return ts
+}
+
+func (p *pseudonyms) connect(c cluster.Connect) cluster.Connect {
+	c.Workers = each(c.Workers, func(w cluster.Worker) cluster.Worker {
+		return cluster.Worker{Address: p.host(w.Address), Problem: withheld(w.Problem)}
+	})
+	c.Connectors = each(c.Connectors, func(k cluster.Connector) cluster.Connector {
+		return cluster.Connector{Name: p.name(k.Name), Group: p.name(k.Group), Tasks: each(k.Tasks, p.task)}
+	})
+	slices.SortFunc(c.Connectors, func(a, b cluster.Connector) int { return cmp.Compare(a.Name, b.Name) })
+	return c
+}
+
+func (p *pseudonyms) task(t cluster.Task) cluster.Task {
+	return cluster.Task{Number: t.Number, State: t.State, Worker: p.host(t.Worker), Error: withheld(t.Error)}
+}
+
+func (p *pseudonyms) relay(r measure.Relay) measure.Relay {
+	r.Findings = each(r.Findings, func(f measure.Relayed) measure.Relayed {
+		f.Instance, f.Group, f.Topic, f.Subject = p.host(f.Instance), p.name(f.Group), p.name(f.Topic), p.name(f.Subject)
+		return f
+	})
+	return r
 }
 
 func (p *pseudonyms) topic(t cluster.Topic) cluster.Topic {
@@ -168,6 +202,7 @@ func (p *pseudonyms) metrics(m measure.Metrics) measure.Metrics {
 	m.Producers = p.reading(m.Producers)
 	m.PollGaps = p.reading(m.PollGaps)
 	m.Lag = p.reading(m.Lag)
+	m.Relay = ifSet(m.Relay, p.relay)
 	m.LagTrend.Origin = origin(m.LagTrend.Origin)
 	m.LagTrend.Lines = each(m.LagTrend.Lines, func(l measure.Line) measure.Line {
 		l.Key = p.key(l.Key)

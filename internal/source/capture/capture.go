@@ -9,7 +9,7 @@ package capture
 import "github.com/foghorn/foghorn/internal/model/cluster"
 
 // Version is the format that this release writes, and the newest that it reads.
-const Version = 2
+const Version = 3
 
 const (
 	// window spans a snapshot of the largest cluster that is usual, so that each

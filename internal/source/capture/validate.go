@@ -19,6 +19,8 @@ func validate(o *cluster.Observation) error {
 		return validateEvent(cmp.Or(o.Event, o.Older))
 	case o.Share != nil && slices.ContainsFunc(o.Share.Ranges, func(r cluster.ShareRange) bool { return !r.Valid() }):
 		return errors.New("a share group's range of offsets is impossible")
+	case o.Connect != nil && !slices.IsSortedFunc(o.Connect.Connectors, func(a, b cluster.Connector) int { return cmp.Compare(a.Name, b.Name) }):
+		return errors.New("connectors are not in order")
 	case *o == cluster.Observation{}:
 		return errors.New("it holds no observation")
 	}

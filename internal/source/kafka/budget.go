@@ -23,6 +23,8 @@ const (
 	topicRights
 	groupRights
 	producers
+	transactions
+	fenced
 	quorum
 	moves
 	newest

@@ -57,6 +57,7 @@ type Client struct {
 	shares     shareFacts
 	producers  producerFacts
 	newest     newestFacts
+	fencedAt   time.Time
 	budget     budget
 
 	mu         sync.Mutex
@@ -242,6 +243,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	r.readDisks(ctx)
 	r.readRights(ctx)
 	r.readNewest(ctx)
+	r.readFenced(ctx)
 	r.readController(ctx)
 	r.readCertificates(ctx)
 	if err := ctx.Err(); err != nil {

@@ -30,11 +30,7 @@ func (r *round) readMetadata(ctx context.Context) error {
 		r.ID, r.Redpanda = *reply.ClusterID, strings.HasPrefix(*reply.ClusterID, "redpanda.")
 	}
 	for _, b := range reply.Brokers {
-		broker := cluster.Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))}
-		if b.Rack != nil {
-			broker.Rack = *b.Rack
-		}
-		r.Brokers = append(r.Brokers, broker)
+		r.Brokers = append(r.Brokers, brokerOf(b.NodeID, b.Host, b.Port, b.Rack))
 	}
 	if len(r.Brokers) == 0 {
 		return errors.New("the cluster lists no brokers. It may still be starting")
@@ -63,6 +59,14 @@ func (r *round) readMetadata(ctx context.Context) error {
 	slices.SortFunc(r.Topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
 	r.shedTopics()
 	return nil
+}
+
+func brokerOf(id int32, host string, port int32, rack *string) cluster.Broker {
+	b := cluster.Broker{ID: id, Address: net.JoinHostPort(host, strconv.Itoa(int(port)))}
+	if rack != nil {
+		b.Rack = *rack
+	}
+	return b
 }
 
 func (c *Client) watchesTopic(name string) bool { return c.opts.Topics == nil || c.opts.Topics(name) }

@@ -36,6 +36,17 @@ func (r *round) readTransactions(ctx context.Context) {
 	}
 	r.readStables(ctx, waits)
 	r.readProducers(ctx, waits)
+	r.readOpenTransactions(ctx, r.holding(waits))
+}
+
+// holding reports whether some transaction has been open since the last sample, or in the first.
+func (r *round) holding(waits waiting) bool {
+	for tp, p := range waits {
+		if was := r.before(tp); 0 <= p.Stable && p.Stable < p.End && (was == nil || was.Stable == p.Stable) {
+			return true
+		}
+	}
+	return false
 }
 
 // unmoved returns the group's offsets that the last sample did not show lower.

@@ -79,7 +79,13 @@ func (p *Poller) Poll(ctx context.Context, now time.Time, last *measure.Metrics,
 	}
 	m.Producers = read(measure.ProducedRecords, measure.Client, measure.Topic)
 	m.PollGaps = read(measure.PollGapMax, measure.Client)
+	if byGroup := read(measure.PollGapMax, measure.Group, measure.Client); len(byGroup.Values) > 0 {
+		m.PollGaps.Values = append(m.PollGaps.Values, byGroup.Values...)
+	}
 	if withLag {
+		var problem error
+		m.Relay, problem = p.Reader.Relay(ctx, now)
+		note(nil, problem)
 		m.Lag = read(measure.Lag, measure.Group, measure.Topic)
 		if fresh && len(m.Lag.Values) > 0 {
 			trend, err := p.Reader.Range(ctx, dialect.Query{Measure: measure.Lag, By: []measure.Dimension{measure.Group}}, promql.Range{Start: now.Add(-trendSpan), End: now, Step: trendStep})

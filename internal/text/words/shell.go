@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 )
@@ -23,3 +24,6 @@ func Shell(name string) string {
 	}
 	return "$'" + spelt.String() + "'"
 }
+
+// PathSegment writes a name as one segment of a web address.
+func PathSegment(name string) string { return url.PathEscape(name) }

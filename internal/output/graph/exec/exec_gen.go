@@ -643,6 +643,10 @@ enum Measure {
   BROKERS
   "Fenced brokers. Registered, but cut off by the controller."
   FENCED_BROKERS
+  "Offline log directories. That have failed, on brokers that go on without them."
+  OFFLINE_LOG_DIRS
+  "Unclean elections. Of a leader that was not in sync."
+  UNCLEAN_ELECTIONS
   "Consumer lag. Past the committed offsets. A partition that is offline or has no commit adds nothing."
   LAG
   "Mean time between polls. Of the slowest Java consumer, over its last minute or so."

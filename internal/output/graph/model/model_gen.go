@@ -656,6 +656,10 @@ const (
 	MeasureBrokers Measure = "BROKERS"
 	// Fenced brokers. Registered, but cut off by the controller.
 	MeasureFencedBrokers Measure = "FENCED_BROKERS"
+	// Offline log directories. That have failed, on brokers that go on without them.
+	MeasureOfflineLogDirs Measure = "OFFLINE_LOG_DIRS"
+	// Unclean elections. Of a leader that was not in sync.
+	MeasureUncleanElections Measure = "UNCLEAN_ELECTIONS"
 	// Consumer lag. Past the committed offsets. A partition that is offline or has no commit adds nothing.
 	MeasureLag Measure = "LAG"
 	// Mean time between polls. Of the slowest Java consumer, over its last minute or so.
@@ -700,6 +704,8 @@ var AllMeasure = []Measure{
 	MeasureActiveControllers,
 	MeasureBrokers,
 	MeasureFencedBrokers,
+	MeasureOfflineLogDirs,
+	MeasureUncleanElections,
 	MeasureLag,
 	MeasurePollGapMean,
 	MeasurePollGapMax,
@@ -715,7 +721,7 @@ var AllMeasure = []Measure{
 
 func (e Measure) IsValid() bool {
 	switch e {
-	case MeasureBytesIn, MeasureBytesOut, MeasureRecordsIn, MeasureRecordsOut, MeasureRetainedBytes, MeasurePartitions, MeasureConnections, MeasureAuthentications, MeasureFailedAuthentications, MeasureRequests, MeasureProduceRequests, MeasureProduceLatency, MeasureFetchLatency, MeasureUnderReplicated, MeasureUnderMinIsr, MeasureOfflinePartitions, MeasureActiveControllers, MeasureBrokers, MeasureFencedBrokers, MeasureLag, MeasurePollGapMean, MeasurePollGapMax, MeasureSinceLastPoll, MeasureProducedBytes, MeasureProducedRecords, MeasureConsumedBytes, MeasureConsumedRecords, MeasureLagSeconds, MeasureRecordSeconds, MeasureDiskFreeBytes:
+	case MeasureBytesIn, MeasureBytesOut, MeasureRecordsIn, MeasureRecordsOut, MeasureRetainedBytes, MeasurePartitions, MeasureConnections, MeasureAuthentications, MeasureFailedAuthentications, MeasureRequests, MeasureProduceRequests, MeasureProduceLatency, MeasureFetchLatency, MeasureUnderReplicated, MeasureUnderMinIsr, MeasureOfflinePartitions, MeasureActiveControllers, MeasureBrokers, MeasureFencedBrokers, MeasureOfflineLogDirs, MeasureUncleanElections, MeasureLag, MeasurePollGapMean, MeasurePollGapMax, MeasureSinceLastPoll, MeasureProducedBytes, MeasureProducedRecords, MeasureConsumedBytes, MeasureConsumedRecords, MeasureLagSeconds, MeasureRecordSeconds, MeasureDiskFreeBytes:
 		return true
 	}
 	return false

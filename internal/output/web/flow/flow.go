@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -32,6 +33,7 @@ type Node struct {
 	Name, Detail, Link string
 	Health             ui.Health // zero for a producer or a remainder
 	Rate               cluster.Maybe[float64]
+	Bytes              string // a second, if known
 	Rest               bool
 
 	y float64 // its middle, as a share of the height
@@ -53,7 +55,7 @@ func Build(v *view.View, links Links) *Map {
 	topics := rankTopics(v, groups)
 	shown := make(map[string]*Node)
 	for _, t := range topics[:min(len(topics), mostNodes)] {
-		shown[t.Name] = &Node{Name: ui.Name(t.Name), Link: links.Topic(t.Name), Health: t.health, Rate: t.In}
+		shown[t.Name] = &Node{Name: ui.Name(t.Name), Link: links.Topic(t.Name), Health: t.health, Rate: t.In, Bytes: bytesIn(t.Topic)}
 		if t.health.Tone.Troubled() {
 			shown[t.Name].Detail = t.health.Label
 		}
@@ -77,6 +79,17 @@ func Build(v *view.View, links Links) *Map {
 	m.addGroups(groups, nodeOf, links)
 	m.layOut()
 	return m
+}
+
+func bytesIn(t *view.Topic) string {
+	switch bytes := ui.Value(t.BytesIn.Value, measure.BytesPerSecond); {
+	case !t.BytesIn.Known || t.BytesIn.Value == 0:
+		return ""
+	case t.Estimated:
+		return "≈ " + bytes
+	default:
+		return bytes
+	}
 }
 
 type group struct {

@@ -58,6 +58,12 @@ func (r *Request) brokerRows() []*brokerRow {
 			rows[b.ID].health = ui.Health{Tone: ui.Critical, Label: "No answer"}
 		}
 	}
+	for _, b := range cmp.Or(v.Snapshot.Fenced, &cluster.Fenced{}).Brokers {
+		if rows[b.ID] == nil {
+			b.Problem = "It is registered, and has stopped or lost the controllers. If it is retired, unregister it."
+			rows[b.ID] = &brokerRow{Broker: b, health: ui.Health{Tone: ui.Notice, Label: "Fenced"}}
+		}
+	}
 	for _, t := range v.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
@@ -75,6 +81,8 @@ func (r *Request) brokerRows() []*brokerRow {
 	for _, b := range rows {
 		if v.Problem != "" {
 			b.health = ui.Health{Tone: ui.Critical, Label: "No answer"}
+		} else if b.health.Tone == ui.Notice && b.replicas > 0 {
+			b.health.Tone, b.Problem = ui.Critical, "It has stopped, or lost the controllers."
 		} else if b.lagging > 0 && b.health.Tone == ui.Fine {
 			b.health = ui.Health{Tone: ui.Warning, Label: "Out of sync"}
 		}
@@ -104,6 +112,9 @@ func brokersVerdict(rows []*brokerRow) (ui.Tone, string) {
 	}
 	if down > 0 {
 		return ui.Critical, words.Number(down) + " of " + words.Number(len(rows)) + " not answering"
+	}
+	if slices.ContainsFunc(rows, func(b *brokerRow) bool { return b.health.Tone == ui.Notice }) {
+		return ui.Fine, "all with replicas answer"
 	}
 	return ui.Fine, "all answer"
 }

@@ -41,10 +41,7 @@ func (r *Request) stopAnswer() *stopAnswer {
 // quorumFacts has a line for each controller, or one that says why there is none.
 func (r *Request) quorumFacts() (facts []fact) {
 	q := r.View.Snapshot.Quorum
-	switch {
-	case q == nil:
-		return []fact{{"Not shown", "These brokers describe no quorum, as with ZooKeeper or before Kafka 3.3."}}
-	case q.Refusal != "":
+	if q == nil || q.Refusal != "" {
 		return []fact{{"Not known", rules.WhyNoQuorum(q)}}
 	}
 	for _, v := range q.Voters {
@@ -68,6 +65,9 @@ func (r *Request) balanceFacts(rows []*brokerRow) []fact {
 	var leads, used []float64
 	var displaced int
 	for _, b := range rows {
+		if b.health.Tone == ui.Notice && len(rows) > 1 { // fenced, with no replicas
+			continue
+		}
 		if b.Rack != "" && !slices.Contains(racks, b.Rack) {
 			racks = append(racks, b.Rack)
 		}

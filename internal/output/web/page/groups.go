@@ -87,14 +87,7 @@ func (g *groupRow) backlog() cluster.Maybe[float64] {
 
 func (g *groupRow) severity() cluster.Maybe[float64] { return severity(g.health) }
 
-func topicsOf(g *view.Group) (names []string) {
-	for i := range g.Lag.Topics {
-		if t := &g.Lag.Topics[i]; !t.Left {
-			names = append(names, t.Name)
-		}
-	}
-	return names
-}
+func topicsOf(g *view.Group) []string { return slices.Collect(g.Reads()) }
 
 // addTrends asks for just these rows, unless one query for all groups is the lighter load on a Prometheus.
 func (r *Request) addTrends(rows []*groupRow) {

@@ -170,6 +170,8 @@ func (r *Request) none(otherwise string) string {
 		otherwise = "Nothing matches " + words.Code(q) + "."
 	} else if r.Query.Get("show") == "trouble" {
 		otherwise = "Nothing has been found."
+	} else if r.Query.Get("show") == "changed" {
+		otherwise = "Of the topics whose rate is known at both ends of this span, none has risen by half or fallen by a third."
 	}
 	return cmp.Or(r.unseen(), otherwise)
 }

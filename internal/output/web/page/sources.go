@@ -32,7 +32,7 @@ var (
 const nameBrokers = "Name the brokers with `KAFKA_BROKERS` or `--brokers`."
 
 func (r *Request) sources() []source {
-	return slices.Concat([]source{r.adminSource(), r.logSource()}, r.shareSources(), []source{r.prometheusSource(), r.historySource()})
+	return slices.Concat([]source{r.adminSource(), r.logSource()}, r.shareSources(), []source{r.prometheusSource(), r.connectSource(), r.historySource()})
 }
 
 func (r *Request) adminSource() source {
@@ -60,6 +60,7 @@ func (r *Request) adminSource() source {
 		if snapshot.ID != "" {
 			s.facts = append(s.facts, fact{"Cluster id", words.Code(snapshot.ID)})
 		}
+		s.facts = append(s.facts, requestFacts(snapshot)...)
 	}
 	return s
 }

@@ -20,12 +20,14 @@ const mostClients = 12 // readers, and writers, on a topic's page
 type topicRow struct {
 	*view.Topic
 	health ui.Health
+	change rateChange
 }
 
 var topicColumns = []column[topicRow]{
 	{title: "Topic", key: "name", text: func(t *topicRow) string { return t.Name }},
 	{title: "Health", key: "health", figure: func(t *topicRow) cluster.Maybe[float64] { return severity(t.health) }},
 	{title: "Records in", key: "rate", class: "num", figure: func(t *topicRow) cluster.Maybe[float64] { return t.In }},
+	{title: "Change", key: "change", class: "num", help: "In records a second, from the start of the chosen span to its end", figure: func(t *topicRow) cluster.Maybe[float64] { return t.change.size() }},
 	{title: "Last write", key: "written", class: "num wide", figure: func(t *topicRow) cluster.Maybe[float64] {
 		return cluster.Maybe[float64]{Value: -float64(t.Traffic.LastWrite.Truncate(time.Minute).Unix()), Known: !t.Traffic.LastWrite.IsZero()}
 	}},
@@ -39,14 +41,17 @@ var topicColumns = []column[topicRow]{
 
 func (r *Request) topics() frame {
 	matches := r.searcher()
-	healthOf := ui.TopicHealths(r.View)
-	var all, troubled, internal []*topicRow
+	healthOf, changeOf := ui.TopicHealths(r.View), r.rateChanges()
+	var all, troubled, changed, internal []*topicRow
 	for i := range r.View.Topics {
 		t := &r.View.Topics[i]
 		if !matches(t.Name) {
 			continue
 		}
-		row := &topicRow{t, healthOf(t)}
+		row := &topicRow{t, healthOf(t), changeOf(t)}
+		if row.change.plain() && !t.Internal {
+			changed = append(changed, row)
+		}
 		if row.health.Tone.Troubled() {
 			troubled = append(troubled, row)
 		}
@@ -58,12 +63,16 @@ func (r *Request) topics() frame {
 	}
 	topicColumns[0].sort(all, 1)
 	all = append(all, internal...)
-	tabs := []tab{{"", "All", len(all)}, {"trouble", "In trouble", len(troubled)}}
-	if r.Query.Get("show") == "trouble" {
+	tabs := []tab{{"", "All", len(all)}, {"trouble", "In trouble", len(troubled)}, {"changed", "Changed most", len(changed)}}
+	order := "health"
+	switch r.Query.Get("show") {
+	case "trouble":
 		all = troubled
+	case "changed":
+		all, order = changed, "change"
 	}
-	rows, l := list(r, all, topicColumns, "health")
-	return frame{title: "Topics", section: "topics", body: topicsPage(r, tabs, rows, l)}
+	rows, l := list(r, all, topicColumns, order)
+	return frame{title: "Topics", section: "topics", ranged: true, body: topicsPage(r, tabs, rows, l)}
 }
 
 func (r *Request) lastWrite(t *view.Topic) string {
@@ -143,7 +152,7 @@ func (r *Request) topic() frame {
 	} else if t == nil {
 		return absent(r, "topic", v.Topics, func(t view.Topic) string { return t.Name }, func(s *cluster.Snapshot) cluster.Names { return s.ShedTopics })
 	}
-	d := topicDetail{topicRow: topicRow{t, ui.TopicHealths(v)(t)}}
+	d := topicDetail{topicRow: topicRow{Topic: t, health: ui.TopicHealths(v)(t)}}
 	for i := range v.Findings {
 		if f := &v.Findings[i]; f.Group == "" && (f.Topic == t.Name || f.Facts.Topic == t.Name) {
 			d.findings = append(d.findings, f)
@@ -221,5 +230,5 @@ func (r *Request) noWriters() string {
 	if m := r.View.Metrics; m != nil && m.Problem == "" && m.Producers.Missing == "" {
 		return "No producer that Prometheus scrapes writes to this topic."
 	}
-	return "Brokers do not say who writes. Producers are named here if a Prometheus scrapes their own metrics."
+	return "Brokers name only transactional producers. Others are named here if a Prometheus scrapes their own metrics."
 }

@@ -47,6 +47,8 @@ func needs(info measure.Info, by []measure.Dimension) string {
 func (t *table) provider(r *row) string {
 	metric := strings.ToLower(r.metric)
 	switch {
+	case t == pushed:
+		return "a broker's plug-in for client telemetry"
 	case t.scope == ownClients:
 		return "Java clients (with Micrometer, jmx_exporter or the Strimzi reporter)"
 	case strings.HasPrefix(metric, "kafka_controller_"):

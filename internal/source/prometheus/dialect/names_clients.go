@@ -29,13 +29,33 @@ var clientReporter = &table{
 		"(_total)?", labels{"client_type": ""}),
 }
 
+// pushed are what Java clients send to a broker's plug-in under KIP-714. Each plug-in has its own prefix, and a collector may add the unit.
+var pushed = &table{
+	Dialect: measure.Dialect{Name: "client-telemetry", Title: "Java clients' telemetry (KIP-714)"},
+	scope:   ownClients,
+	rows: []row{
+		{measure: measure.PollGapMean, metric: pushedPrefix + "time_between_poll_avg" + pushedUnit, expr: millis, worst: true, by: perMember},
+		{measure: measure.PollGapMax, metric: pushedPrefix + "time_between_poll_max" + pushedUnit, expr: millis, worst: true, by: perMember},
+		{measure: measure.SinceLastPoll, metric: pushedPrefix + "last_poll_seconds_ago", expr: seconds, worst: true, by: perMember},
+	},
+}
+
+const (
+	anyPrefix    = ".*"
+	pushedPrefix = anyPrefix + "org_apache_kafka_consumer_"
+	pushedUnit   = "(_milliseconds)?"
+
+	// The filters drop NaN, for a window without polls, and -1, before the first.
+	millis, seconds = "($x >= 0) / 1000", "$x >= 0"
+)
+
+var perMember = dims{measure.Client: "client_id", measure.Group: "group_id"}
+
 func clientRows(consumer, fetcher, producer, total string, pin labels) []row {
 	perClient, perBoth := dims{measure.Client: "client_id"}, dims{measure.Client: "client_id", measure.Topic: "topic"}
 	// A consumer's series without a topic repeats those with one.
 	withTopic := labels{"topic": present}
 	maps.Copy(withTopic, pin)
-	// The filters drop NaN, for a window without polls, and -1, before the first.
-	const millis, seconds = "($x >= 0) / 1000", "$x >= 0"
 	return []row{
 		{measure: measure.PollGapMean, metric: consumer + "time_between_poll_avg", pin: pin, expr: millis, worst: true, by: perClient},
 		{measure: measure.PollGapMax, metric: consumer + "time_between_poll_max", pin: pin, expr: millis, worst: true, by: perClient},

@@ -32,6 +32,8 @@ const (
 	controllerBean
 	brokersBean
 	fencedBean
+	offlineDirsBean
+	uncleanBean
 )
 
 // names gives a metric for each bean, followed by its "name" label if it has one.
@@ -65,6 +67,8 @@ var ruleNames = names{
 	controllerBean:               "kafka_controller_kafkacontroller_activecontrollercount",
 	brokersBean:                  "kafka_controller_kafkacontroller_activebrokercount",
 	fencedBean:                   "kafka_controller_kafkacontroller_fencedbrokercount",
+	offlineDirsBean:              "kafka_log_logmanager_offlinelogdirectorycount",
+	uncleanBean:                  "kafka_controller_controllerstats_uncleanleaderelections_total",
 }
 
 var jmxRules = &table{
@@ -82,6 +86,7 @@ var strimziReporter = &table{
 		authsBean:       "kafka_server_socket_server_metrics_successful_authentication",
 		failedAuthsBean: "kafka_server_socket_server_metrics_failed_authentication",
 		requestsBean:    "kafka_network_requestmetrics_requestspersec_total",
+		uncleanBean:     "kafka_controller_controllerstats_uncleanleaderelectionspersec_total",
 	})),
 }
 
@@ -95,6 +100,7 @@ var confluentRules = &table{
 		authsBean:       "kafka_server_socketservermetrics_successful_authentication(_total)?",
 		failedAuthsBean: "kafka_server_socketservermetrics_failed_authentication(_total)?",
 		requestsBean:    "kafka_network_requestmetrics_requestspersec",
+		uncleanBean:     "kafka_controller_controllerstats_uncleanleaderelectionspersec",
 	})),
 		// Confluent Server only.
 		row{measure: measure.Lag, metric: "kafka_server_tenant_metrics_consumer_lag_offsets", expr: notNegative, fallback: true,
@@ -121,6 +127,8 @@ var beanNames = names{
 	controllerBean:               "kafka_controller_KafkaController_Value ActiveControllerCount",
 	brokersBean:                  "kafka_controller_KafkaController_Value ActiveBrokerCount",
 	fencedBean:                   "kafka_controller_KafkaController_Value FencedBrokerCount",
+	offlineDirsBean:              "kafka_log_LogManager_Value OfflineLogDirectoryCount",
+	uncleanBean:                  "kafka_controller_ControllerStats_Count UncleanLeaderElectionsPerSec",
 }
 
 var noRules = &table{
@@ -199,5 +207,7 @@ func jmxRows(n names) []row {
 	add(controllerBean, row{measure: measure.ActiveControllers, by: perBroker})
 	add(brokersBean, row{measure: measure.Brokers, worst: true})
 	add(fencedBean, row{measure: measure.FencedBrokers, worst: true})
+	add(offlineDirsBean, row{measure: measure.OfflineLogDirs, by: perBroker})
+	add(uncleanBean, row{measure: measure.UncleanElections, kind: counter})
 	return rows
 }

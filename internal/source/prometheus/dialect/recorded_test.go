@@ -208,7 +208,7 @@ func TestEverythingTogetherCountsOnce(t *testing.T) {
 	c := readFrom(t, remote, d.Options{ReplicaLabels: []string{"ha"}})
 	wantWholeTruth(c)
 	c.wantWarning("each hold a whole cluster")
-	if want := d.DialectCount - 1; len(c.Dialects) != want { // all but Redpanda
+	if want := d.DialectCount - 2; len(c.Dialects) != want { // all but Redpanda and pushed telemetry
 		t.Errorf("found %v", c.Dialects)
 	}
 

@@ -12,7 +12,7 @@ import (
 var tables = []*table{
 	jmxRules, strimziReporter, confluentRules, noRules, noRulesLowercase, redpanda,
 	kafkaExporter, kminion, confluentCloud,
-	micrometer, clientRules, clientReporter,
+	micrometer, clientRules, clientReporter, pushed,
 }
 
 // table is a dialect's rows. Dialects share names, so the series of the first
@@ -93,7 +93,7 @@ func (r *row) supports(want []measure.Dimension) bool {
 
 // example is the row's metric as a person would look for it.
 func (r *row) example() string {
-	name := strings.NewReplacer("(_total)?", "", foldedProcessor, "").Replace(r.metric)
+	name := strings.NewReplacer("(_total)?", "", foldedProcessor, "", anyPrefix, "", pushedUnit, "").Replace(r.metric)
 	if bean := r.pin["name"]; bean != "" {
 		name += `{name="` + bean + `"}`
 	}
