@@ -36,6 +36,9 @@ type group struct {
 
 	deliveries delivery.Ledger // if it is a share group
 
+	briefing     briefing
+	isNew        bool // Foghorn saw the cluster without it
+	resumed      bool // this run carries on an earlier one's watch of it
 	logPartition int32
 	listed       time.Time // when a snapshot last had it, or the offsets topic first spoke of it
 	watched      time.Time // since when, if an earlier run began that
@@ -56,9 +59,8 @@ func (j *Judge) group(name string) *group {
 		return g
 	}
 	g = &group{judge: j, name: name, ruled: j.ruled(name), sight: j.sight, lineage: lineageOf(name)}
-	g.roster = roster.New(g, j.snapshot != nil && j.snapshot.Time.After(j.started))
-	g.ledger = eviction.NewLedger(g.roster)
-	g.pace = pace.NewTracker(g)
+	g.isNew = j.snapshot != nil && j.snapshot.Time.After(j.started)
+	g.beginHistory()
 	g.sample.Backlog, g.sample.EndAt = g.backlog, g.EndAt
 	if j.snapshot != nil {
 		g.listed = j.snapshot.Time
@@ -66,6 +68,13 @@ func (j *Judge) group(name string) *group {
 	j.groups[name] = g
 	g.restore()
 	return g
+}
+
+// beginHistory makes the parts that follow the offsets topic.
+func (g *group) beginHistory() {
+	g.roster = roster.New(g, g.isNew)
+	g.ledger = eviction.NewLedger(g.roster)
+	g.pace = pace.NewTracker(g)
 }
 
 func (g *group) settings() cluster.GroupSettings { return g.judge.setup.Groups[g.name].Or(g.ruled) }
@@ -95,12 +104,13 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	s.Time, s.Group, s.Source = g.judge.brokerTime(g.judge.snapshot.Time), shown.Group, g.source(shown.Group, log)
 	s.Horizon, s.Oldest = log.Since, g.lag.Age.Value
 	s.Late = s.Source != view.Sampling && log.Of(shown.Group).Lagging()
+	g.briefing.note(log.Of(shown.Group))
 	g.noteSight(shown)
 	g.roster.OldCoordinator = g.judge.snapshot.OldCoordinator
 	g.roster.Observe(s)
 	shown.Source, shown.Late = s.Source, s.Late
 	if s.Source == view.Replaying {
-		shown.Evictions.Total = g.ledger.Total()
+		shown.Evictions.Total = g.evictions()
 		return
 	}
 
@@ -114,6 +124,7 @@ func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	g.pace.OldestProcess(g.oldestProcess())
 
 	shown.Evictions = g.ledger.Report(g, shown.Roster.Progressed)
+	shown.Evictions.Total = g.evictions()
 	if typical == nil || shown.Type == cluster.Share {
 		shown.Pace = g.pace.Report(s.Time, view.Limit{})
 		shown.Pace.Batch = view.Batch{}
@@ -178,7 +189,7 @@ func (g *group) source(seen *cluster.Group, log *cluster.Coverage) view.Source {
 	switch {
 	case seen.Type == cluster.Share:
 		return view.Sampling // it commits nothing to the offsets topic, and its members are not decoded
-	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited:
+	case log.Problem != "", read.GivenUp(), !heard && !read.Replayed && waited && !g.briefing.deepening:
 		return view.Sampling
 	case !read.Replayed:
 		return view.Replaying

@@ -42,6 +42,7 @@ type lapse struct {
 type coordinator struct {
 	lapses []lapse
 	busy   map[int32][]series.Span
+	since  time.Time // from when all of that has been read; zero if from the start
 }
 
 func (h *hindsight) note(e *cluster.Event) {
@@ -70,7 +71,7 @@ func (j *Judge) recallInterruptions(log *cluster.Coverage) {
 		seen := &s.Groups[i]
 		c := coordinators[seen.Coordinator]
 		if c == nil {
-			c = &coordinator{busy: make(map[int32][]series.Span)}
+			c = &coordinator{busy: make(map[int32][]series.Span), since: log.Since}
 			coordinators[seen.Coordinator] = c
 		}
 		c.busy[seen.LogPartition] = h.busy[seen.LogPartition]
@@ -119,7 +120,7 @@ func (l lapse) likeThaw() bool {
 func (c *coordinator) wasSilentWith(l lapse) bool {
 	to := l.At.Add(-l.Session())
 	from := to.Add(-l.Session())
-	if from.Before(l.LastSign()) {
+	if from.Before(series.Latest(l.LastSign(), c.since)) {
 		return false
 	}
 	for _, spans := range c.busy {

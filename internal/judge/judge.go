@@ -140,8 +140,14 @@ func (j *Judge) ruled(group string) cluster.GroupSettings {
 
 func (j *Judge) reread(partition int32) {
 	j.hindsight.reread(partition)
+	read := j.view.Log.Partitions
+	brief := 0 <= partition && int(partition) < len(read) && read[partition].Brief
 	for _, g := range j.groups {
-		if g.logPartition == partition {
+		switch {
+		case g.logPartition != partition:
+		case brief:
+			g.startOver()
+		default:
 			g.roster.Reread()
 		}
 	}

@@ -93,16 +93,20 @@ func (g *group) restore() {
 		return
 	}
 	// A group that appears later has been away, whatever Foghorn did.
-	resumed := !e.ended.IsZero() && !g.listed.After(g.judge.started.Add(unlistedFor))
-	evictions := cmp.Or(memory.Evictions, &eviction.Memory{})
-	g.roster.Restore(memory.Roster, g.ledger.Restore(evictions), evictions.Count.Forgotten, resumed)
-	g.pace.Restore(memory.Pace)
+	g.resumed = !e.ended.IsZero() && !g.listed.After(g.judge.started.Add(unlistedFor))
+	g.restoreHistory(memory)
 	g.deliveries.Restore(memory.Deliveries)
 	g.sight.add(memory.Interruptions)
-	if resumed {
+	if g.resumed {
 		g.watched, g.capacity = memory.Watched, memory.Capacity
 		g.judge.book.Restore(g.name, memory.Lag)
 	}
+}
+
+func (g *group) restoreHistory(memory Memory) {
+	evictions := cmp.Or(memory.Evictions, &eviction.Memory{})
+	g.roster.Restore(memory.Roster, g.ledger.Restore(evictions), evictions.Count.Forgotten, g.resumed)
+	g.pace.Restore(memory.Pace)
 }
 
 // saving says whether a group's memory has changed since it was last taken.
@@ -133,7 +137,7 @@ func (j *Judge) Learned(only func(group string) bool) map[string]Memory {
 		s, now := &g.saving, g.sample.Time
 		quiet := len(g.roster.Members()) > 0 && now.Sub(s.at) > resaveEvery
 		due := s.due || quiet || s.ledger != g.ledger.Revision()
-		if !due || g.sample.Source == view.Replaying || only != nil && !only(name) {
+		if !due || g.sample.Source == view.Replaying || g.briefing.provisional() || only != nil && !only(name) {
 			continue
 		}
 		memory := Memory{

@@ -52,8 +52,7 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	}
 	deadline := time.Now().Add(opts.Deadline)
 	progress("Reading history", 0)
-	m.dateRecords(ctx, deadline)
-	m.awaitReplay(ctx, deadline, func(c cluster.Coverage) {
+	m.readHistory(ctx, deadline, func(c cluster.Coverage) {
 		progress("Reading history", float64(c.Records)/float64(max(c.Total, 1)))
 	})
 	polling.Wait()

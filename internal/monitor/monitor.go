@@ -10,11 +10,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/foghorn/foghorn/internal/judge"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/offsetlog"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 	"github.com/foghorn/foghorn/internal/source/sharelog"
 )
 
@@ -42,7 +45,10 @@ type published struct {
 }
 
 // New returns a monitor that does nothing until Run, Check or Record is called.
-func New(c Cluster, log *slog.Logger) (*Monitor, error) {
+func New(c Cluster, log *slog.Logger) (*Monitor, error) { return newMonitor(c, log, 0) }
+
+// newMonitor also takes how many records the first pass over history reads, or 0 for the usual number.
+func newMonitor(c Cluster, log *slog.Logger, briefRecords int64) (*Monitor, error) {
 	setup := c.Setup()
 	m := &Monitor{cluster: c, interval: setup.Interval, judge: judge.New(setup), log: log.With("cluster", c.Name)}
 	m.published.Store(&published{&view.View{Name: c.Name, Brokers: setup.Brokers, HasConnect: setup.Connect, Interval: setup.Interval}, make(chan struct{})})
@@ -52,13 +58,18 @@ func New(c Cluster, log *slog.Logger) (*Monitor, error) {
 	opts := c.Kafka
 	opts.Groups = c.watches
 	opts.Dated = func(topic string) bool { return c.TopicRules.MaxSilence(topic) > 0 }
-	opts.Quiet = func(group string, since time.Time) bool { return m.reader.Quiet(group, since) }
+	// The client and the reader each need the other.
+	request := func(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+		return m.client.Request(ctx, broker, req)
+	}
+	lane := func(n int) rawlog.Request { return m.client.Lane(n + 1) }
+	m.reader = offsetlog.NewReader(offsetlog.Options{Request: request, Lane: lane, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond, Brief: briefRecords})
+	opts.Log = m.reader
 	var err error
 	if m.client, err = kafka.New(opts); err != nil {
 		return nil, err
 	}
-	m.reader = offsetlog.NewReader(offsetlog.Options{Request: m.client.Request, Sink: sink{m}, Groups: c.Only, OldBytesPerSecond: c.OldBytesPerSecond})
-	m.shares = sharelog.NewReader(m.client.RequestApart, func(s *cluster.ShareState) { m.take(cluster.Observation{Share: s}) })
+	m.shares = sharelog.NewReader(m.client.Lane(0), func(s *cluster.ShareState) { m.take(cluster.Observation{Share: s}) })
 	return m, nil
 }
 
@@ -127,19 +138,11 @@ func (m *Monitor) Run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(m.interval)
 	defer ticker.Stop()
-	for dated, replayed := false, false; ; {
+	for history := (historyReader{Monitor: m}); ; {
 		// The first view has the lag. Ages and history follow as soon as they are in.
 		next := time.Now().Add(m.interval)
-		if m.refresh(ctx) && !replayed {
-			began := time.Now()
-			if !dated {
-				m.dateRecords(ctx, began.Add(m.interval*3/4))
-				dated = true
-			}
-			replayed = m.awaitReplay(ctx, next, func(cluster.Coverage) {})
-			if replayed {
-				m.concludeHistory(ctx, began, time.Now().Add(m.interval/2))
-			}
+		if m.refresh(ctx) {
+			history.advance(ctx, next)
 		}
 		m.lookUntil(ctx, next)
 		select {

@@ -32,6 +32,7 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 		// Rosters learn today's members before the replay credits commits to them.
 		m.sampled = true
 		m.publish(m.conclude(), began)
+		m.prefer()
 		m.follow(ctx, snapshot)
 		return true
 	}
@@ -122,19 +123,6 @@ func (m *Monitor) ask(ctx context.Context, questions map[cluster.TopicPartition]
 		Asked:  slices.SortedFunc(maps.Keys(questions), cluster.TopicPartition.Compare),
 		Stamps: m.client.Stamps(ctx, questions),
 	}})
-}
-
-// awaitReplay reports whether history has been read by the deadline.
-func (m *Monitor) awaitReplay(ctx context.Context, deadline time.Time, progress func(cluster.Coverage)) bool {
-	const lookEvery = 20 * time.Millisecond
-	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(lookEvery) {
-		coverage := m.coverage()
-		progress(coverage)
-		if coverage.Complete() && !coverage.Shares.Replaying {
-			return true
-		}
-	}
-	return false
 }
 
 // sink passes on what the offsets topic says.

@@ -34,7 +34,8 @@ type Coverage struct {
 type PartitionCoverage struct {
 	Needed   bool `json:"needed,omitzero"`   // a watched group is, or may be, kept here
 	Replayed bool `json:"replayed,omitzero"` // recent history has been read to its end once
-	Recalled bool `json:"recalled,omitzero"` // and so has whatever was needed of the older records
+	Brief    bool `json:"brief,omitzero"`    // but only its latest minutes, and it will be read again from further back
+	Recalled bool `json:"recalled,omitzero"` // all of it has, and whatever was needed of the older records
 	Current  bool `json:"current,omitzero"`  // new records are being read as they come
 	Shed     bool `json:"shed,omitzero"`     // it is written faster than it can be read, and has been set aside
 	Stalled  bool `json:"stalled,omitzero"`  // fetches have failed for minutes

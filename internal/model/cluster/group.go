@@ -34,7 +34,7 @@ type Group struct {
 	Shed     int      `json:"shed,omitzero"`     // its commits on topics that are past the limits, which Offsets lacks
 	Hidden   []string `json:"hidden,omitempty"`  // topics that it reads, and this login may not describe
 
-	// RestingAsOf is when its commits were last read, if it has no members and they had not moved.
+	// RestingAsOf is only in the captures of earlier releases, which are read whole.
 	RestingAsOf time.Time `json:"resting_as_of,omitzero"`
 
 	// Sources gives the topics that each subtopology of a streams group reads.

@@ -32,8 +32,8 @@ const (
 )
 
 // A budget shares out among extras the requests that are not needed for lag.
-// Most clusters leave room for them all. One with every type of group leaves
-// room for one, and they take turns.
+// Most clusters leave room for them all. One whose groups of every type must be
+// asked about leaves room for one, and they take turns.
 type budget struct {
 	first         bool // there is no last answer yet, and a check has no next refresh
 	needed, spent int
@@ -47,20 +47,22 @@ func (b *budget) begin() {
 	b.spent, b.asked = 0, nil
 }
 
-// need counts the requests that a snapshot cannot do without.
-func (b *budget) need(s *cluster.Snapshot) {
-	const always = 4 // metadata, the list of groups, their commits, and end offsets
-	described, extra := make(map[cluster.GroupType]bool), 0
-	for i := range s.Groups {
-		g := &s.Groups[i]
+// need takes the most requests that any broker was sent about the members and commits of its groups.
+func (b *budget) need(aboutGroups int) {
+	const always = 3 // metadata, the list of groups, and end offsets
+	b.needed = min(always+aboutGroups, mostRequests-1)
+}
+
+// requestsFor counts those that it takes to ask about some groups.
+func requestsFor(groups groupSet) int {
+	described, fetched := make(map[cluster.GroupType]bool), make(map[bool]bool)
+	for _, g := range groups {
 		if g.State != "Empty" {
 			described[g.Type] = true
 		}
-		if g.Type == cluster.Share {
-			extra = 1 // their offsets have a request of their own
-		}
+		fetched[g.Type == cluster.Share] = true // their offsets have a request of their own
 	}
-	b.needed = min(always+len(described)+extra, mostRequests-1)
+	return len(described) + len(fetched)
 }
 
 // allows reports whether an extra may send a request to each broker now.

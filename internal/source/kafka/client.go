@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
 
 // A Dialer opens a connection to a broker.
@@ -35,11 +36,11 @@ type Options struct {
 	// Dated, if set, reports whether a topic's last write must be known from the first sample on.
 	Dated func(topic string) bool
 
-	// Quiet, if set, reports whether a group is known not to have changed since a time.
-	Quiet func(group string, since time.Time) bool
+	// Log, if set, spares requests for what the offsets topic has told.
+	Log Log
 }
 
-// A Client samples one cluster. Only Request and RequestApart are safe for concurrent use.
+// A Client samples one cluster. Only Request and the lanes are safe for concurrent use.
 type Client struct {
 	opts         Options
 	kgo          *kgo.Client
@@ -57,13 +58,15 @@ type Client struct {
 	shares     shareFacts
 	producers  producerFacts
 	newest     newestFacts
-	fencedAt   time.Time
 	budget     budget
+	carried    carried
+	newsAt     time.Time // when the last sample took its news
+	fencedAt   time.Time
 
 	mu         sync.Mutex
 	versions   map[int32]*kversion.Versions
 	fetchAfter map[int32]time.Time
-	apart      *Client // nil until RequestApart needs it
+	lanes      []*Client // each nil until it is used
 }
 
 // New returns a client that has not yet connected.
@@ -98,7 +101,7 @@ func New(opts Options) (*Client, error) {
 		return nil, fmt.Errorf("the broker list is not usable: %w. Write it as host:port,host:port", err)
 	}
 	return &Client{
-		opts: opts, kgo: client, dial: dial, certificates: seen, health: newHealth(),
+		opts: opts, kgo: client, dial: dial, certificates: seen, health: newHealth(), lanes: make([]*Client, lanes),
 		producers: make(producerFacts), newest: make(newestFacts), versions: make(map[int32]*kversion.Versions), fetchAfter: make(map[int32]time.Time),
 	}, nil
 }
@@ -106,7 +109,7 @@ func New(opts Options) (*Client, error) {
 // Close ends the client's connections.
 func (c *Client) Close() {
 	c.kgo.Close()
-	for _, twin := range []*Client{c.apart, c.controller.client} {
+	for _, twin := range append(c.lanes, c.controller.client) {
 		if twin != nil {
 			twin.Close()
 		}
@@ -131,14 +134,19 @@ func (c *Client) Request(ctx context.Context, broker int32, req kmsg.Request) (k
 	return resp, err
 }
 
-// RequestApart is Request on connections of its own. A broker answers a
-// connection in order, so two readers' long polls would wait for each other.
-func (c *Client) RequestApart(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
-	apart, err := c.twin(&c.apart)
-	if err != nil {
-		return nil, err
+// lanes are enough for the readers of both of Kafka's own topics.
+const lanes = 7
+
+// Lane returns Request on connections of its own. A broker answers a
+// connection in order, so fetches that share one wait for each other.
+func (c *Client) Lane(n int) rawlog.Request {
+	return func(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Response, error) {
+		lane, err := c.twin(&c.lanes[n])
+		if err != nil {
+			return nil, err
+		}
+		return lane.Request(ctx, broker, req)
 	}
-	return apart.Request(ctx, broker, req)
 }
 
 // twin returns a client with other connections, which it makes at the first call.
@@ -189,6 +197,7 @@ type round struct {
 	listed    int             // groups, once they have been listed
 	named     map[string]bool // every topic that the brokers listed, watched or not
 	nextSizes map[string]int
+	logEnds   map[int32]int64 // of the offsets topic, by partition
 }
 
 // each runs one step on every broker at once, each under its own deadline. A
@@ -222,7 +231,7 @@ func (r *round) each(ctx context.Context, step func(ctx context.Context, broker 
 // Sample reads the cluster. It fails only if no broker can be reached; whatever
 // else could not be read is marked in the snapshot.
 func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
-	r := &round{Client: c, Snapshot: &cluster.Snapshot{}, failures: make(map[int32]error), nextSizes: make(map[string]int)}
+	r := &round{Client: c, Snapshot: &cluster.Snapshot{}, failures: make(map[int32]error), nextSizes: make(map[string]int), logEnds: make(map[int32]int64)}
 	c.budget.begin()
 	c.budget.first = c.last == nil
 	if err := r.readMetadata(ctx); err != nil {
@@ -233,8 +242,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	// The order matters. A start read after a commit could pass it, and seem a
 	// loss; an end read before a commit could fall short of it, and hide lag.
 	r.readStarts(ctx)
-	r.readGroups(ctx)
-	c.budget.need(r.Snapshot)
+	carried := r.readGroups(ctx)
 	r.readEnds(ctx)
 	r.readTransactions(ctx)
 	r.Time = time.Now()
@@ -258,7 +266,7 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	if c.health.outage {
 		return nil, c.explainAdvertised(r.Brokers)
 	}
-	c.last, c.sizes = r.Snapshot, r.nextSizes
+	c.last, c.sizes, c.carried = r.Snapshot, r.nextSizes, carried
 	return r.Snapshot, nil
 }
 

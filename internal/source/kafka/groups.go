@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,20 +25,29 @@ func (s groupSet) names(wanted func(*cluster.Group) bool) (names []string) {
 }
 
 // readGroups asks each broker about the groups that it lists. Those are the
-// ones that it coordinates, so no coordinator has to be looked up.
-func (r *round) readGroups(ctx context.Context) {
+// ones that it coordinates, so no coordinator has to be looked up. It returns
+// those that the next sample may carry over.
+func (r *round) readGroups(ctx context.Context) carried {
 	sets := r.listAllGroups(ctx)
 	r.shedGroups(sets)
 	for _, groups := range sets {
 		r.listed += len(groups)
 	}
+	briefing := r.takeNews(ctx)
+	done := r.carryOverGroups(briefing, sets)
 	unlisted := r.askAfterUnlisted(sets)
-	topics := r.compareTopics()
+	unsure, requests := make(map[int32]groupSet), 0
+	for broker, groups := range sets {
+		unsure[broker] = maps.Clone(groups)
+		maps.DeleteFunc(unsure[broker], func(_ string, g *cluster.Group) bool { return done[g] })
+		requests = max(requests, requestsFor(unsure[broker]))
+	}
+	r.budget.need(requests + min(len(r.logEnds), 1))
 	r.each(ctx, func(ctx context.Context, broker int32) error {
-		if err := r.describe(ctx, broker, sets[broker]); err != nil {
+		if err := r.describe(ctx, broker, unsure[broker]); err != nil {
 			return err
 		}
-		return r.readUnlessResting(ctx, broker, sets[broker], topics)
+		return r.readOffsets(ctx, broker, unsure[broker])
 	})
 	for broker, groups := range sets {
 		for _, g := range groups {
@@ -61,9 +71,7 @@ func (r *round) readGroups(ctx context.Context) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Problem, b.Problem))
 	})
 	r.Groups = slices.CompactFunc(r.Groups, func(a, b cluster.Group) bool { return a.Name == b.Name })
-	for i := range r.Groups {
-		r.Groups[i].LogPartition = r.LogPartition(r.Groups[i].Name)
-	}
+	return r.settleCarried(briefing)
 }
 
 // Why a group's members or commits are unknown.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -22,7 +23,10 @@ func (r *round) listAllGroups(ctx context.Context) map[int32]groupSet {
 	probes, claimed := r.probesOfCoordinators(), make(map[string]bool)
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		own := r.coordinated(ctx, broker, probes)
+		var ends sync.WaitGroup
+		ends.Go(func() { r.readLogEnds(ctx, broker) })
 		groups, complete, err := r.listGroups(ctx, broker)
+		ends.Wait()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		sets[broker] = groups
@@ -57,7 +61,7 @@ func (r *round) listGroups(ctx context.Context, broker int32) (groups groupSet, 
 			continue
 		}
 		groups[listed.Group] = &cluster.Group{
-			Name: listed.Group, Protocol: listed.ProtocolType, State: listed.GroupState, Coordinator: broker,
+			Name: listed.Group, Protocol: listed.ProtocolType, State: listed.GroupState, Coordinator: broker, LogPartition: r.LogPartition(listed.Group),
 			Type: cmp.Or(cluster.GroupType(strings.ToLower(listed.GroupType)), cluster.Classic),
 		}
 	}

@@ -20,7 +20,7 @@ func (r *round) askAfterUnlisted(sets map[int32]groupSet) (unlisted []*cluster.G
 		}
 		for broker, groups := range sets {
 			if groups != nil {
-				groups[was.Name] = &cluster.Group{Name: was.Name, Type: was.Type, Protocol: was.Protocol, State: "Empty", Coordinator: broker}
+				groups[was.Name] = &cluster.Group{Name: was.Name, Type: was.Type, Protocol: was.Protocol, State: "Empty", Coordinator: broker, LogPartition: r.LogPartition(was.Name)}
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func listedIn(sets map[int32]groupSet, name string) bool {
 // settleUnlisted takes those groups out of the sets again. It returns the ones that are not known to be gone.
 func (r *round) settleUnlisted(unlisted []*cluster.Group, sets map[int32]groupSet) (kept []cluster.Group) {
 	for _, was := range unlisted {
-		g := cluster.Group{Name: was.Name, Type: was.Type, Protocol: was.Protocol, Coordinator: cluster.Unknown, Problem: noAnswer}
+		g := cluster.Group{Name: was.Name, Type: was.Type, Protocol: was.Protocol, Coordinator: cluster.Unknown, LogPartition: r.LogPartition(was.Name), Problem: noAnswer}
 		for _, groups := range sets {
 			answer := groups[was.Name]
 			delete(groups, was.Name)

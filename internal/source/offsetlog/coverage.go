@@ -19,6 +19,7 @@ func (r *Reader) Coverage(now time.Time) cluster.Coverage {
 		c.Partitions = append(c.Partitions, cluster.PartitionCoverage{
 			Needed:   p.needed,
 			Replayed: p.replayed,
+			Brief:    p.deep != nil,
 			Recalled: p.replayed && p.recalled,
 			Current:  p.current(now, c.Skew),
 		})

@@ -50,11 +50,15 @@ type Decoder struct {
 	// Damaged counts records of a known type that did not parse.
 	Damaged int
 
-	commit   cluster.Event // the request whose records are being gathered
-	producer int64
-	held     map[int64][]cluster.Event // by producer
-	heldSize int
-	names    map[string]string
+	readsMetadata bool
+	missed        bool // a transaction has ended whose commits were not all seen
+
+	commit     cluster.Event // the request whose records are being gathered
+	producer   int64
+	held       map[int64][]cluster.Event // by producer
+	heldSize   int
+	overflowed bool // some that should be held are not
+	names      map[string]string
 }
 
 // decodeBatches decodes the records in [from, to) of a fetched partition. It
@@ -123,6 +127,26 @@ func (d *Decoder) decodeCommit(key *kbin.Reader, r *Record) {
 	}
 	tp := cluster.TopicPartition{Topic: d.intern(topic, previous), Partition: partition}
 	c.Offsets = append(c.Offsets, cluster.Offset{TopicPartition: tp, At: offset})
+	if d.readsMetadata && r.Value != nil {
+		if metadata := metadataOf(r.Value); len(metadata) > 0 {
+			c.Offsets[len(c.Offsets)-1].SetMetadata(string(metadata))
+		}
+	}
+}
+
+// metadataOf returns the metadata in a commit's value.
+func metadataOf(value []byte) []byte {
+	const withEpoch, flexible = 3, 4 // versions
+	b := kbin.Reader{Src: value}
+	version := b.Int16()
+	b.Int64() // offset
+	if version >= withEpoch {
+		b.Int32()
+	}
+	if version >= flexible {
+		return b.Span(int(b.Uvarint()) - 1)
+	}
+	return b.Span(int(b.Int16()))
 }
 
 // intern returns a lasting copy of a name that points into a fetch's buffer.
@@ -156,6 +180,8 @@ func (d *Decoder) Flush() {
 		held.Offsets = slices.Clone(c.Offsets)
 		d.held[d.producer] = append(d.held[d.producer], held)
 		d.heldSize += len(held.Offsets)
+	default:
+		d.overflowed = true
 	}
 	c.Kind, c.Offsets = "", c.Offsets[:0]
 }
@@ -165,6 +191,7 @@ func (d *Decoder) Flush() {
 func (d *Decoder) endTransaction(r *Record) {
 	const commitMarker = 1
 	committed := len(r.Key) >= 4 && binary.BigEndian.Uint16(r.Key[2:]) == commitMarker
+	d.missed = d.missed || committed && (d.overflowed || d.held[r.Producer] == nil)
 	for _, event := range d.held[r.Producer] {
 		d.heldSize -= len(event.Offsets)
 		if committed {
@@ -173,4 +200,5 @@ func (d *Decoder) endTransaction(r *Record) {
 		}
 	}
 	delete(d.held, r.Producer)
+	d.overflowed = d.overflowed && len(d.held) > 0
 }

@@ -255,3 +255,31 @@ func BenchmarkDecodeCommits(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(records)), "ns/commit")
 }
+
+func TestMetadataIsReadInEveryVersion(t *testing.T) {
+	for version := range int16(5) {
+		value := (&kmsg.OffsetCommitValue{Version: version, Offset: 7, LeaderEpoch: 3, Metadata: "note"}).AppendTo(nil)
+		if got := string(metadataOf(value)); got != "note" {
+			t.Errorf("version %d has %q", version, got)
+		}
+		for n := range value {
+			if got := string(metadataOf(value[:n])); got != "" && got != "note" {
+				t.Errorf("version %d, cut at %d, has %q", version, n, got)
+			}
+		}
+	}
+}
+
+func TestATransactionThatBeganUnseenIsMissed(t *testing.T) {
+	for _, seen := range []bool{false, true} {
+		d, _ := collect()
+		if r := commit("g", 0, 5, 3, 1); seen {
+			r.Producer, r.Transactional = 9, true
+			d.Decode(&r)
+		}
+		d.Decode(&Record{Key: []byte{0, 0, 0, 1}, Producer: 9, Control: true})
+		if d.missed == seen {
+			t.Errorf("seen: %t, missed: %t", seen, d.missed)
+		}
+	}
+}

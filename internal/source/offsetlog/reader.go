@@ -1,11 +1,14 @@
 package offsetlog
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
@@ -36,7 +39,9 @@ type Sink interface {
 // Options configure a Reader.
 type Options struct {
 	Request rawlog.Request
-	Sink    Sink
+	// Lane returns Request on the nth of some other connections, of which six are used.
+	Lane func(n int) rawlog.Request
+	Sink Sink
 
 	// Groups, if set, limits reading to the partitions that hold them.
 	Groups            []string
@@ -45,6 +50,8 @@ type Options struct {
 	// WholeBelow is the length, in offsets, up to which a partition is read
 	// from its start. MaxRecent is the most that count as recent in a longer one.
 	WholeBelow, MaxRecent int64
+	// Brief is how many the first pass takes, of all partitions.
+	Brief int64
 }
 
 // A Reader replays the topic and then follows it, with a worker for each
@@ -62,12 +69,19 @@ type Reader struct {
 	names      SnapshotNames
 	topic      cluster.TopicID
 	partitions []*partition
-	workers    map[int32]bool
+	workers    map[int32]chan struct{} // by broker; a signal ends its pause
+	helping    map[helper]bool
+	fetched    chan struct{} // closes when a fetch has been taken
+	journal    journal
 	problem    string
 	denied     bool
 	bytes      int64
 	oldAfter   time.Time // when the cap next allows a read of old records
 	skew       skew
+
+	urgency map[int32]int // by partition
+
+	deepenFrom int // the least urgency
 }
 
 type partition struct {
@@ -79,11 +93,14 @@ type partition struct {
 	start, cut, end int64     // old records are [start, cut), recent ones [cut, end)
 	since           time.Time // the time at cut
 	recent, old     cursor
+	mayBeBrief      bool   // it has not been read before
+	deep            *depth // where the cut would be, if it is being read briefly
+	claimed         bool   // by a helper
 
 	replayed, recalled bool
 	fetched            time.Time // when a fetch last succeeded
 	newest             time.Time // the last record's own time
-	mentions           mentions
+	journalled         bool      // all since the last news is in the journal
 	shedding
 }
 
@@ -106,7 +123,11 @@ func NewReader(opts Options) *Reader {
 	if opts.MaxRecent == 0 {
 		opts.WholeBelow, opts.MaxRecent = 100_000, 500_000
 	}
-	return &Reader{opts: opts, log: rawlog.Topic{Name: cluster.OffsetsTopic, Request: opts.Request}, workers: make(map[int32]bool)}
+	opts.Brief = cmp.Or(opts.Brief, briefRecords)
+	return &Reader{
+		opts: opts, log: rawlog.Topic{Name: cluster.OffsetsTopic, Request: opts.Request},
+		workers: make(map[int32]chan struct{}), helping: make(map[helper]bool), fetched: make(chan struct{}), deepenFrom: math.MaxInt,
+	}
 }
 
 // Update tells the reader where the topic's partitions now are. Its workers run
@@ -131,12 +152,22 @@ func (r *Reader) Update(ctx context.Context, s *cluster.Snapshot) {
 	for i, p := range r.partitions {
 		leader := topic.Partitions[i].Leader
 		p = r.review(p, s.Time, slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.ID == leader && b.Problem == "" }))
+		// Another leader may have another log.
+		p.journalled = p.journalled && p.leader == leader
 		r.partitions[i], p.leader = p, leader
-		p.mentions.renew(s.Time)
-		if p.needed && !p.shed() && leader >= 0 && !r.workers[leader] {
-			r.workers[leader] = true
-			r.work.Go(func() { r.serve(ctx, leader) })
+		if p.needed && !p.shed() && leader >= 0 && r.workers[leader] == nil {
+			woken := make(chan struct{}, 1)
+			r.workers[leader] = woken
+			r.work.Go(func() { r.serve(ctx, leader, woken) })
 		}
+	}
+}
+
+// wake ends a worker's pause, or else its next.
+func (r *Reader) wake(broker int32) {
+	select {
+	case r.workers[broker] <- struct{}{}:
+	default:
 	}
 }
 
@@ -147,6 +178,7 @@ func (r *Reader) newPartitions(s *cluster.Snapshot) []*partition {
 	partitions := make([]*partition, len(s.OffsetsLog.Partitions))
 	for i := range partitions {
 		partitions[i] = r.newPartition(int32(i), len(r.opts.Groups) == 0)
+		partitions[i].mayBeBrief = true
 	}
 	for _, group := range r.opts.Groups {
 		partitions[s.LogPartition(group)].needed = true
@@ -155,10 +187,13 @@ func (r *Reader) newPartitions(s *cluster.Snapshot) []*partition {
 }
 
 func (r *Reader) newPartition(number int32, needed bool) *partition {
-	p := &partition{number: number, needed: needed, mentions: newMentions()}
+	p := &partition{number: number, needed: needed}
 	p.recent.Decoder = Decoder{Names: &r.names, Emit: func(e *cluster.Event) {
 		e.LogPartition = number
-		p.mention(e.Group)
+		p.journalled = p.journalled && r.journal.note(e)
+		for i := range e.Offsets { // the judge has these from snapshots
+			e.Offsets[i].Metadata, e.Offsets[i].Signer = "", client.Unknown
+		}
 		r.opts.Sink.Apply(e)
 	}}
 	p.old.Decoder = Decoder{Names: &r.names, Emit: func(e *cluster.Event) {

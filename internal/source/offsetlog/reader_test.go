@@ -17,6 +17,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/kafka/kafkatest"
+	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
 
 const logPartitions = 3
@@ -90,6 +91,7 @@ func (r *rig) start(opts Options) {
 		}
 		return client.Request(ctx, broker, req)
 	}
+	opts.Lane = func(int) rawlog.Request { return opts.Request }
 	r.reader = NewReader(opts)
 	r.t.Cleanup(func() { cancel(); r.reader.Wait(); client.Close() })
 	r.update = func() {
@@ -126,13 +128,13 @@ func TestRecentHistoryComesFirstAndTheRestUnderTheCap(t *testing.T) {
 		r.write("g", 4000, 30*24*time.Hour)
 		r.write("g", 50, time.Hour)
 		r.start(Options{WholeBelow: 100, MaxRecent: 1000, OldBytesPerSecond: 100_000})
-		c := r.after(time.Second, 50, 1, 1000)
+		c := r.after(time.Second, 50, 1, 2000) // one fetch
 		if read := c.Of(placed("g")); !read.Current || read.Recalled || c.Complete() || time.Since(c.Since).Round(time.Minute) != RecentWindow {
 			t.Errorf("coverage %+v", c)
 		}
 		r.write("g", 1, 0)
-		r.after(20*time.Second, 51, 1500, 3000) // following does not wait for the old records
-		if c := r.after(30*time.Second, 51, 4000, 4000); !c.Complete() || c.Records != c.Total {
+		r.after(10*time.Second, 51, 1500, 2000) // following does not wait for the old records
+		if c := r.after(40*time.Second, 51, 4000, 4000); !c.Complete() || c.Records != c.Total {
 			t.Errorf("coverage %+v", c)
 		}
 	})
@@ -253,4 +255,19 @@ func TestFailingFetchesAreNoOverload(t *testing.T) {
 
 func placed(group string) *cluster.Group {
 	return &cluster.Group{Name: group, LogPartition: cluster.LogPartition(group, logPartitions)}
+}
+
+func TestALongHistoryThatIsBeingGainedOnIsNoOverload(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.write("g", 400, 0)
+		r.slow.Store(true)
+		r.start(Options{})
+		for range 50 {
+			time.Sleep(5 * time.Second)
+			r.update()
+			if c := r.reader.Coverage(time.Now()); !c.Followed() {
+				t.Fatalf("coverage %+v", c)
+			}
+		}
+	})
 }

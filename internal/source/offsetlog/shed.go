@@ -1,6 +1,9 @@
 package offsetlog
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// loseFor is how long a partition may go without gaining on its backlog.
@@ -26,6 +29,9 @@ func (s *shedding) shed() bool { return !s.until.IsZero() }
 // review sheds a partition that is losing, and starts one afresh that has rested or stalled.
 func (r *Reader) review(p *partition, now time.Time, leaderAnswers bool) *partition {
 	s, backlog := &p.shedding, p.end-p.recent.next
+	if !p.placed {
+		backlog = math.MaxInt64 // so that learning it counts as a gain
+	}
 	gained := backlog < s.backlog
 	if p.replayed { // its groups are not judged meanwhile, so it must not take long
 		gained = backlog < s.backlog/2

@@ -17,7 +17,7 @@ import (
 const (
 	longPoll       = 5 * time.Second
 	requestTimeout = longPoll + 10*time.Second
-	gatherPause    = 200 * time.Millisecond // between fetches, so that each brings more than one commit
+	gatherPause    = time.Second // between fetches, so that each brings many commits; a snapshot cuts it short
 	retryPause     = time.Second
 	deniedPause    = 30 * time.Second
 
@@ -25,7 +25,7 @@ const (
 )
 
 // serve reads the partitions that one broker leads, until it leads none.
-func (r *Reader) serve(ctx context.Context, broker int32) {
+func (r *Reader) serve(ctx context.Context, broker int32, woken <-chan struct{}) {
 	for turn := 0; ctx.Err() == nil; turn++ {
 		led := r.ledBy(broker)
 		if len(led) == 0 {
@@ -34,48 +34,56 @@ func (r *Reader) serve(ctx context.Context, broker int32) {
 		// A full fetch ends before its last partitions, so each takes a turn to be first.
 		first := turn % len(led)
 		pause, err := r.step(ctx, broker, append(led[first:], led[:first]...))
-		if errors.Is(err, kerr.TopicAuthorizationFailed) {
-			r.mu.Lock()
-			r.problem, r.denied = deniedProblem, true
-			r.mu.Unlock()
+		if r.noteDenial(err) {
 			pause = deniedPause
 		} else if err != nil && pause > 0 {
 			pause = retryPause
 		}
+		cutShort := woken
+		if err != nil {
+			cutShort = nil
+		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
+		case <-cutShort:
 		}
 	}
 }
 
+// noteDenial reports whether the login may not read the topic.
+func (r *Reader) noteDenial(err error) bool {
+	if !errors.Is(err, kerr.TopicAuthorizationFailed) {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.problem, r.denied = deniedProblem, true
+	return true
+}
+
 // step does one round of reading, and says how long to rest before the next.
 func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	placeErr := r.place(ctx, broker, led)
+	helped := r.callHelpers(ctx, broker, led)
 
 	r.mu.Lock()
-	var wanted []kmsg.FetchRequestTopicPartition
+	var own []*partition
 	wait := longPoll
 	for _, p := range led {
-		if p.placed {
-			wanted = append(wanted, rawlog.From(p.number, p.recent.next))
+		if p.placed && (p.replayed || !helped) {
+			own = append(own, p)
 		}
 		if !p.replayed || !p.recalled {
 			wait = 0
 		}
 	}
 	r.mu.Unlock()
-	if len(wanted) == 0 {
+	if len(own) == 0 {
 		return retryPause, placeErr
 	}
 
-	fetched, err := r.log.Fetch(ctx, broker, wanted, wait)
-	if err != nil {
-		return retryPause, err
-	}
-	behind, err := r.takeRecent(led, wanted, fetched)
+	behind, err := r.readRecent(ctx, broker, own, wait, r.log)
 	if behind {
 		return 0, err
 	}
@@ -83,24 +91,39 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time
 	return pause, cmp.Or(err, placeErr, oldErr)
 }
 
+// readRecent makes one fetch, and reports whether more is ready to be read.
+func (r *Reader) readRecent(ctx context.Context, broker int32, partitions []*partition, wait time.Duration, log rawlog.Topic) (behind bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	wanted := make([]kmsg.FetchRequestTopicPartition, len(partitions))
+	r.mu.Lock()
+	for i, p := range partitions {
+		wanted[i] = rawlog.From(p.number, p.recent.next)
+	}
+	r.mu.Unlock()
+	fetched, err := log.Fetch(ctx, broker, wanted, wait)
+	if err != nil {
+		return false, err
+	}
+	return r.takeRecent(partitions, wanted, fetched)
+}
+
 // takeRecent decodes a fetch, and reports whether more is ready to be read.
 func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPartition, fetched rawlog.Fetched) (behind bool, err error) {
 	now := time.Now()
-	asked := make(map[int32]int64, len(wanted))
-	for _, w := range wanted {
-		asked[w.Partition] = w.FetchOffset
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	close(r.fetched)
+	r.fetched = make(chan struct{})
 	var moved bool
-	for _, p := range led {
+	for i, p := range led {
 		got := fetched[p.number]
 		// The partition's last leader may have answered first.
-		if got == nil || asked[p.number] != p.recent.next || p.shed() {
+		if got == nil || wanted[i].FetchOffset != p.recent.next || p.shed() {
 			continue
 		}
 		if got.ErrorCode == kerr.OffsetOutOfRange.Code {
-			p.placed, p.mentions.all = false, now
+			p.placed, p.journalled = false, false
 		}
 		if got.ErrorCode != 0 {
 			err = kerr.ErrorForCode(got.ErrorCode)
@@ -139,8 +162,10 @@ func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPar
 func (r *Reader) readOld(ctx context.Context, broker int32, led []*partition) (time.Duration, error) {
 	p, from := r.nextOld(led)
 	if p == nil {
-		return gatherPause, nil
+		return r.oldPause(), nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	fetched, err := r.log.Fetch(ctx, broker, []kmsg.FetchRequestTopicPartition{rawlog.From(p.number, from)}, 0)
 	got := fetched[p.number]
 	if err != nil || got == nil {
@@ -173,6 +198,16 @@ func (r *Reader) readOld(ctx context.Context, broker int32, led []*partition) (t
 	return min(max(time.Until(r.oldAfter), time.Millisecond), gatherPause), nil
 }
 
+// oldPause returns how long to rest, if that is until the cap allows the next read.
+func (r *Reader) oldPause() time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if left := time.Until(r.oldAfter); left > 0 {
+		return min(left, gatherPause)
+	}
+	return gatherPause
+}
+
 // nextOld picks a partition whose old records are still needed.
 func (r *Reader) nextOld(led []*partition) (*partition, int64) {
 	r.mu.Lock()
@@ -181,7 +216,7 @@ func (r *Reader) nextOld(led []*partition) (*partition, int64) {
 		return nil, 0
 	}
 	for _, p := range led {
-		if !p.placed || !p.replayed || p.recalled {
+		if !p.placed || !p.replayed || p.recalled || p.deep != nil {
 			continue
 		}
 		if r.opts.Sink.WantsOlder(p.number) {
@@ -190,52 +225,4 @@ func (r *Reader) nextOld(led []*partition) (*partition, int64) {
 		p.recalled = true
 	}
 	return nil, 0
-}
-
-// place decides where to cut each partition that has not been read yet.
-func (r *Reader) place(ctx context.Context, broker int32, led []*partition) error {
-	var unplaced []*partition
-	var numbers []int32
-	r.mu.Lock()
-	for _, p := range led {
-		if !p.placed {
-			unplaced, numbers = append(unplaced, p), append(numbers, p.number)
-		}
-	}
-	r.mu.Unlock()
-	if len(unplaced) == 0 {
-		return nil
-	}
-
-	window := time.Now().Add(-RecentWindow)
-	starts, err1 := r.log.Offsets(ctx, broker, numbers, rawlog.Earliest)
-	recents, err2 := r.log.Offsets(ctx, broker, numbers, window.UnixMilli())
-	ends, err3 := r.log.Offsets(ctx, broker, numbers, rawlog.Latest)
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, p := range unplaced {
-		start, ok1 := starts[p.number]
-		recent, ok2 := recents[p.number]
-		end, ok3 := ends[p.number]
-		if p.placed || !ok1 || !ok2 || !ok3 {
-			continue
-		}
-		p.placed, p.end = true, end
-		if p.replayed { // the log was truncated under us: what was read must not be read twice
-			p.recent.next = min(max(p.recent.next, start), end)
-			continue
-		}
-		if recent < 0 {
-			recent = end
-		}
-		p.start, p.cut, p.since = start, max(recent, start), window
-		if end-start <= r.opts.WholeBelow {
-			p.cut = start
-		} else if end-p.cut > r.opts.MaxRecent {
-			p.cut, p.since = end-r.opts.MaxRecent, time.Time{}
-		}
-		p.old.next, p.recent.next, p.recalled = start, p.cut, p.cut == start
-	}
-	return cmp.Or(err1, err2, err3)
 }

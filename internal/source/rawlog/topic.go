@@ -8,11 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// The most that one fetch brings, in all and of one partition.
-const (
-	fetchBytes     = 2 << 20
-	partitionBytes = 1 << 20
-)
+// fetchBytes is the most that one fetch brings.
+const fetchBytes = 2 << 20
 
 // The timestamps by which ListOffsets means a partition's start and its end.
 const (
@@ -32,7 +29,7 @@ type Topic struct {
 // From asks for a partition's records from an offset on.
 func From(partition int32, offset int64) kmsg.FetchRequestTopicPartition {
 	p := kmsg.NewFetchRequestTopicPartition()
-	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, offset, partitionBytes
+	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, offset, fetchBytes
 	return p
 }
 
