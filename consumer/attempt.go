@@ -59,7 +59,7 @@ func (e *engine) attempt(j *job) (err error) {
 	ctx, first := j.p.ctx, j.entries[0]
 	if t := first.trouble; t != nil {
 		if t.givenUp {
-			return j.p.deadLetter(ctx, &first.record, t.err)
+			return j.p.deadLetter(ctx, first.record, t.err)
 		}
 		ctx = context.WithValue(ctx, attemptKey{}, t.failures+1)
 	}
@@ -69,11 +69,11 @@ func (e *engine) attempt(j *job) (err error) {
 		defer cancel()
 	}
 	if e.handler.one != nil {
-		return e.handler.one(ctx, &first.record)
+		return e.handler.one(ctx, first.record)
 	}
 	records := make([]*kgo.Record, len(j.entries))
 	for i, en := range j.entries {
-		records[i] = &en.record
+		records[i] = en.record
 	}
 	return e.handler.many(ctx, records)
 }

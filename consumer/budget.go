@@ -81,6 +81,8 @@ type appetite struct {
 	busy     bool             // records wait for workers, so room is coming
 	anyShed  bool             // some records will have to be fetched again
 	closing  bool             // it takes nothing more at all
+	held     int64            // unfinished records
+	roomy    bool             // no bound is near
 	perFetch int64            // about how many records of a partition are worth fetching
 }
 
@@ -97,6 +99,7 @@ func (e *engine) appetite(interrupt func()) appetite {
 	fits, behind := min(1+e.polled, math.MaxInt32), int64(0)
 	var total, most int64
 	for _, p := range e.partitions {
+		a.held += p.records
 		total += p.resident()
 		most = max(most, p.resident())
 		a.anyShed = a.anyShed || p.shedBytes > 0 || p.refetching()
@@ -122,6 +125,7 @@ func (e *engine) appetite(interrupt func()) appetite {
 	}
 	e.starved = free <= 0 && len(a.full) < len(e.partitions)
 	e.anyFull = free <= 0 || len(a.full) > 0
+	a.roomy = !e.anyFull && !a.anyShed && total < e.bytes.limit/4 && a.held < e.records.limit/4
 	e.startWorker()
 	a.perFetch = min(
 		e.records.reserve/2+e.records.poolFree()/max(1, behind),

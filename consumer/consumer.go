@@ -10,10 +10,10 @@
 // The guide, docs/consumer.md, has the promises and their limits.
 package consumer
 
-// The package has two halves. The engine (engine, partition, lane, budget, shed,
-// dispatch, attempt, checkpoint) holds records and runs handlers; one mutex
-// guards it, and is never held across I/O or the user's code. A session
-// (session, options, poll, refetch, rebalance, refusal, commit, topics, deadletter)
+// The package has two halves. The engine (engine, partition, lane, lanetable, budget,
+// shed, dispatch, clock, attempt, checkpoint) holds records and runs handlers; one mutex
+// guards it, and is never held across I/O or the user's code. A session (session,
+// options, poll, record, sprint, refetch, rebalance, refusal, commit, topics, deadletter)
 // is one Kafka client, which feeds the engine and commits what it has finished.
 
 import (

@@ -16,8 +16,6 @@ type job struct {
 	outcome
 }
 
-func (e *engine) clock() time.Duration { return time.Since(e.born) }
-
 func (e *engine) makeReady(p *partition, l *lane) {
 	l.state = laneReady
 	if p.stopped {
@@ -112,7 +110,7 @@ func (e *engine) work() {
 // take fills the job from the partition whose turn it is.
 func (e *engine) take(j *job) bool {
 	for e.firstTurn != nil {
-		now := e.clock()
+		now := e.startTime()
 		if !e.rateAllows(now) {
 			break
 		}
@@ -124,8 +122,7 @@ func (e *engine) take(j *job) bool {
 		if p.readyLanes == 0 { // it was stopped, or its records were shed
 			continue
 		}
-		clear(j.entries)
-		*j = job{p: p, lanes: j.lanes[:0], entries: j.entries[:0], started: now}
+		j.p, j.lanes, j.entries, j.started = p, j.lanes[:0], j.entries[:0], now
 		e.gather(j)
 		p.running++
 		e.running++
@@ -262,7 +259,7 @@ func (e *engine) releaseOrphans(j *job) {
 		if now == nil {
 			continue
 		}
-		if l := now.lanes[old.hash]; l != nil && l.state == laneBehindOrphan {
+		if l := now.lanes.get(old.hash); l != nil && l.state == laneBehindOrphan {
 			e.makeReady(now, l)
 		}
 	}

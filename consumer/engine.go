@@ -26,7 +26,8 @@ type engine struct {
 	// orphans are the keys whose handlers outlived their assignment and still run.
 	orphans map[orphan]struct{}
 
-	spareLanes []*lane // emptied, for reuse
+	spareLanes   spares[lane] // each keeps its ticket number, so old tickets stay void
+	spareEntries spares[entry]
 
 	records, bytes quota
 	largest        int64 // about the size of the largest recent record
@@ -41,6 +42,7 @@ type engine struct {
 	hiring              bool          // a new worker has yet to take its first job
 	nextStart           time.Duration // under the rate limit
 	rateTimer           *time.Timer
+	starts              startClock
 
 	totals  Totals
 	lastErr error
@@ -148,7 +150,7 @@ func (e *engine) drop(p *partition) {
 	e.stop(p)
 	p.dropped = true
 	p.cancel()
-	for _, l := range p.lanes {
+	for l := range p.lanes.all() {
 		if l.state == laneRunning {
 			e.orphans[orphan{p.topicPartition, l.hash}] = struct{}{}
 		}
@@ -160,7 +162,7 @@ func (e *engine) drop(p *partition) {
 		}
 		p.unlink(p.first)
 	}
-	p.lanes, p.inherited, p.ahead = nil, nil, nil
+	p.lanes, p.inherited, p.ahead = laneTable{}, nil, nil
 	e.records.change(&p.records, -p.records)
 	e.bytes.change(&p.bytes, -p.bytes)
 	delete(e.partitions, p.topicPartition)
@@ -179,22 +181,17 @@ func (e *engine) dropAll(partitions []*partition) {
 // A jump is a break in a partition's offsets that the user should hear of.
 type jump struct{ from, to int64 }
 
-// admit takes fetched records, which must not be empty. Those of a partition that
+// admit takes detached records, which must not be empty. Those of a partition that
 // is stopped or gone are let go: its next owner fetches them from the commit.
 func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *jump) {
-	entries := make([]*entry, len(fetched.Records))
-	for i, r := range fetched.Records {
-		entries[i] = newEntry(r)
-	}
-
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	p := e.partitions[tp]
 	if p == nil || p.stopped {
 		return nil
 	}
-	switch first := entries[0].offset; {
-	case first < p.cursor || p.rewritten(entries):
+	switch first := fetched.Records[0].Offset; {
+	case first < p.cursor || p.rewritten(fetched.Records):
 		// The log was truncated, so what we know of its offsets is void.
 		jumped = &jump{p.next, first}
 		p = newPartition(p.grant, noCommitment, nil)
@@ -205,22 +202,24 @@ func (e *engine) admit(tp topicPartition, fetched *kgo.FetchPartition) (jumped *
 	}
 	p.highWatermark, p.changed = fetched.HighWatermark, true
 	e.largest -= e.largest / 8
-	e.polled += int64(len(entries))
-	for _, en := range entries {
-		e.largest = max(e.largest, en.size)
-		p.cursor = en.offset + 1
-		e.restore(p, en)
-		if en.offset < p.next {
+	e.polled += int64(len(fetched.Records))
+	for _, r := range fetched.Records {
+		size := sizeOf(r)
+		e.largest = max(e.largest, size)
+		p.cursor = r.Offset + 1
+		e.restore(p, r)
+		if r.Offset < p.next {
 			continue
 		}
-		p.next, p.epoch = en.offset+1, en.epoch
-		var finished bool
-		finished, en.trouble = p.inherit(&en.record)
+		p.next, p.epoch = r.Offset+1, r.LeaderEpoch
+		finished, trouble := p.inherit(r)
 		switch {
-		case en.record.Attrs.IsControl(): // the end of a transaction takes an offset, but no work
+		case r.Attrs.IsControl(): // the end of a transaction takes an offset, but no work
 		case finished:
 			e.totals.Skipped++
 		default:
+			en := e.spareEntries.get()
+			en.record, en.offset, en.epoch, en.size, en.trouble = r, r.Offset, r.LeaderEpoch, size, trouble
 			e.enqueue(p, en)
 		}
 	}
@@ -238,7 +237,7 @@ func (e *engine) enqueue(p *partition, en *entry) {
 	if e.cfg.Order == ByKey && en.record.Key != nil {
 		shared, hash = true, progress.HashKey(en.record.Key)
 	}
-	if l := p.lanes[hash]; shared && l != nil {
+	if l := p.lanes.get(hash); shared && l != nil {
 		en.lane, l.tail.behind, l.tail = l, en, en
 		l.depth++
 		if l.state == laneReady {
@@ -250,11 +249,11 @@ func (e *engine) enqueue(p *partition, en *entry) {
 		}
 		return
 	}
-	l := e.newLane()
+	l := e.spareLanes.get()
 	l.head, l.tail, l.depth, l.hash, l.shared = en, en, 1, hash, shared
 	en.lane = l
 	if shared {
-		p.lanes[hash] = l
+		p.lanes.add(l)
 		if _, runs := e.orphans[orphan{p.topicPartition, hash}]; runs {
 			l.state = laneBehindOrphan
 			return
@@ -263,15 +262,19 @@ func (e *engine) enqueue(p *partition, en *entry) {
 	e.makeReady(p, l)
 }
 
-// newLane prefers a spare one. It keeps its ticket number, so old tickets stay void.
-func (e *engine) newLane() *lane {
-	n := len(e.spareLanes)
+// spares are values that are done with, kept for reuse.
+type spares[T any] []*T
+
+func (s *spares[T]) put(v *T) { *s = append(*s, v) }
+
+func (s *spares[T]) get() *T {
+	n := len(*s)
 	if n == 0 {
-		return new(lane)
+		return new(T)
 	}
-	l := e.spareLanes[n-1]
-	e.spareLanes = e.spareLanes[:n-1]
-	return l
+	v := (*s)[n-1]
+	*s = (*s)[:n-1]
+	return v
 }
 
 // finish is the one way by which a held record becomes finished. The entry is the
@@ -282,13 +285,17 @@ func (e *engine) finish(p *partition, en *entry) {
 	if l.depth--; l.depth == 0 {
 		l.tail = nil
 		if l.shared {
-			delete(p.lanes, l.hash)
+			p.lanes.remove(l)
 		}
-		e.spareLanes = append(e.spareLanes, l)
+		e.spareLanes.put(l)
 	}
 	p.unlink(en)
 	e.records.change(&p.records, -1)
 	e.bytes.change(&p.bytes, -en.size)
+	if !en.shed { // or p.ahead may still have it
+		en.record, en.trouble = nil, nil
+		e.spareEntries.put(en)
+	}
 	if e.anyFull && (p.records == 0 || e.records.worthALook() || e.bytes.worthALook()) {
 		e.anyFull = false
 		e.interrupt()

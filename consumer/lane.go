@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -9,7 +8,7 @@ import (
 
 // An entry is an unfinished record.
 type entry struct {
-	record kgo.Record
+	record *kgo.Record
 	// Copies of the record's own, which a careless handler could change.
 	offset int64
 	epoch  int32
@@ -40,43 +39,14 @@ type trouble struct {
 	letterFailures int
 }
 
-// newEntry copies the record. The original points into a whole fetch response,
-// which one slow record would keep in memory, outside any bound.
-func newEntry(r *kgo.Record) *entry {
-	size := len(r.Key) + len(r.Value)
-	for _, h := range r.Headers {
-		size += len(h.Value)
-	}
-	buffer := make([]byte, 0, size)
-	keep := func(b []byte) []byte {
-		if b == nil {
-			return nil
-		}
-		buffer = append(buffer, b...)
-		return buffer[len(buffer)-len(b) : len(buffer) : len(buffer)]
-	}
-	en := &entry{record: *r, offset: r.Offset, epoch: r.LeaderEpoch, size: int64(size)}
-	en.record.Key, en.record.Value, en.record.Headers = keep(r.Key), keep(r.Value), nil
-	if len(r.Headers) > 0 {
-		en.record.Headers = make([]kgo.RecordHeader, len(r.Headers))
-		for i, h := range r.Headers {
-			en.record.Headers[i] = kgo.RecordHeader{Key: strings.Clone(h.Key), Value: keep(h.Value)}
-			en.size += int64(len(h.Key)) + headerOverhead
-		}
-	}
-	return en
-}
-
-// headerOverhead is the size of a kgo.RecordHeader, which empty headers take too.
-const headerOverhead = 40
-
 // A lane is a queue of entries that must run one after another: those of a key,
 // those of a whole partition, or a single unordered one.
 type lane struct {
 	head, tail *entry
 	depth      int
 	hash       uint64
-	shared     bool // later records can join it, under its hash
+	sibling    *lane // in its bucket of the laneTable
+	shared     bool  // later records can join it, under its hash
 	state      laneState
 	ticket     uint32        // which of its tickets is valid
 	rank       int64         // that ticket's
@@ -107,6 +77,7 @@ func (l *lane) urgency(stride int64) int64 {
 // order and so pass by the heap.
 type readyQueue struct {
 	sorted []ticket
+	passed int // those at the start of sorted that are void
 	others ticketHeap
 }
 
@@ -121,6 +92,9 @@ func (q *readyQueue) push(l *lane, rank int64) {
 	l.ticket++
 	l.rank = rank
 	t := ticket{rank, l, l.ticket}
+	if q.passed > len(q.sorted)/2 {
+		q.sorted, q.passed = q.sorted[:copy(q.sorted, q.sorted[q.passed:])], 0
+	}
 	if n := len(q.sorted); n == 0 || q.sorted[n-1].rank <= rank {
 		q.sorted = append(q.sorted, t)
 	} else {
@@ -131,18 +105,18 @@ func (q *readyQueue) push(l *lane, rank int64) {
 // first returns the most urgent lane, or nil. The lane stays in the queue until
 // its ticket is voided.
 func (q *readyQueue) first() *lane {
-	for len(q.sorted) > 0 && q.sorted[0].void() {
-		q.sorted[0] = ticket{}
-		q.sorted = q.sorted[1:]
+	for q.passed < len(q.sorted) && q.sorted[q.passed].void() {
+		q.passed++
 	}
+	sorted := q.sorted[q.passed:]
 	for len(q.others) > 0 && q.others[0].void() {
 		q.others = q.others.withoutFirst()
 	}
 	switch {
-	case len(q.others) > 0 && (len(q.sorted) == 0 || q.others[0].rank < q.sorted[0].rank):
+	case len(q.others) > 0 && (len(sorted) == 0 || q.others[0].rank < sorted[0].rank):
 		return q.others[0].lane
-	case len(q.sorted) > 0:
-		return q.sorted[0].lane
+	case len(sorted) > 0:
+		return sorted[0].lane
 	}
 	return nil
 }

@@ -164,3 +164,40 @@ func TestRecordLargerThanMaxBytesStopsNoOtherPartition(t *testing.T) {
 		w.untilCaughtUp()
 	})
 }
+
+// Quick handlers get polls beyond the bounds. When they then slow down, the rest must come again.
+func TestQuickHandlersThatStallKeepTheBoundsAndLoseNothing(t *testing.T) {
+	const maxRecords, maxBytes, each, stallAt = 6000, 100_000, 18_000, 9000
+	for name, cfg := range map[string]consumer.Config{"records": {MaxRecords: maxRecords}, "bytes": {MaxRecords: 2 * maxRecords, MaxBytes: maxBytes}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, 2, func(w *world) {
+				for p := range int32(2) {
+					rs := records(p, each, func(i int) string { return ownKey(100 + i%500) })
+					for _, r := range rs {
+						r.Value = []byte("same") // sizes that grow may pass the bound by a fetch
+					}
+					w.produce(rs...)
+				}
+				var calls atomic.Int64
+				resume := make(chan struct{})
+				h := func(context.Context, *kgo.Record) error {
+					if calls.Add(1) > stallAt {
+						<-resume
+					}
+					return nil
+				}
+				m := w.start(cfg, h)
+				w.untilFinished(stallAt)
+				time.Sleep(5 * time.Second)
+				if s := m.Stats(); s.Records > int64(cfg.MaxRecords) || cfg.MaxBytes > 0 && s.Bytes > maxBytes+11 || s.Records < maxRecords/2 {
+					w.Errorf("it holds %d records and %d bytes", s.Records, s.Bytes)
+				}
+				w.start(cfg, h)
+				time.Sleep(5 * time.Second)
+				close(resume)
+				w.untilCaughtUp()
+				equal(w, "handler calls", calls.Load(), 2*each)
+			})
+		})
+	}
+}

@@ -43,7 +43,7 @@ type partition struct {
 	ahead      []*entry      // the shed entries from the cursor on
 	restsUntil time.Duration // before it goes back for any, on the engine's clock
 
-	lanes        map[uint64]*lane
+	lanes        laneTable
 	ready        readyQueue
 	readyLanes   int
 	readyRecords int
@@ -69,7 +69,7 @@ func newPartition(g grant, committed commitment, inherited *progress.Progress) *
 	p := &partition{
 		grant: g, next: committed.offset, cursor: committed.offset, highWatermark: -1, epoch: committed.epoch,
 		committed: committed, inherited: inherited,
-		lanes: map[uint64]*lane{}, idle: make(chan struct{}),
+		idle: make(chan struct{}),
 	}
 	p.ctx, p.cancel = context.WithCancel(g.parent)
 	return p
@@ -129,7 +129,7 @@ func (p *partition) replace(old, en *entry) {
 	p.unlink(old)
 }
 
-// unlink also clears the entry's pointers, since a handler may keep its record.
+// unlink also clears the entry's pointers, for its next use.
 func (p *partition) unlink(en *entry) {
 	if en.prev == nil {
 		p.first = en.next

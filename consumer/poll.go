@@ -34,6 +34,7 @@ type poller struct {
 	waitingSince, gaveUpAt time.Time
 	tendedAt               time.Time
 	fetchBytes, partBytes  int32 // the configured limits of a fetch
+	took                   int64 // records in the last poll
 }
 
 func (s *session) pollLoop(ctx context.Context) {
@@ -49,6 +50,8 @@ func (p *poller) step(ctx context.Context) {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	a := p.appetite(interrupt)
+	sprint := p.newSprint(ctx, &a)
+	p.took = 0
 	if a.closing {
 		<-ctx.Done()
 		return
@@ -77,9 +80,12 @@ func (p *poller) step(ctx context.Context) {
 	for _, fetch := range p.client.PollRecords(ctx, a.records) {
 		for _, topic := range fetch.Topics {
 			for i := range topic.Partitions {
-				p.receive(topic.Topic, topic.TopicID, &topic.Partitions[i])
+				p.receive(topic.Topic, topic.TopicID, &topic.Partitions[i], sprint)
 			}
 		}
+	}
+	if sprint != nil {
+		p.giveBack(sprint.refused)
 	}
 }
 
@@ -129,14 +135,24 @@ func (p *poller) pauseOnly(full []topicPartition) {
 	}
 }
 
-func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition) {
+func (p *poller) receive(topic string, id [16]byte, fetched *kgo.FetchPartition, sprint *sprint) {
 	if id != noID && !p.sameTopic(topic, id) {
 		return
 	}
 	tp, part, quick := topicPartition{topic, fetched.Partition}, *fetched, len(fetched.Records) > admitAtOnce
 	for part.Records = range slices.Chunk(fetched.Records, admitAtOnce) {
-		quick = quick && p.keepPace(tp)
-		if j := p.admit(tp, &part); j != nil {
+		for i, r := range part.Records {
+			part.Records[i] = detach(r)
+		}
+		if sprint == nil {
+			quick = quick && p.keepPace(tp)
+		} else if !sprint.makeRoom(tp, part.Records) {
+			break
+		}
+		p.took += int64(len(part.Records))
+		j := p.admit(tp, &part)
+		clear(part.Records) // the rest of the fetch would keep finished records alive
+		if j != nil {
 			message := "Kafka deleted records before they were fetched: raise the topic's retention, or consume faster"
 			if j.to < j.from {
 				message = "the partition's log went back; handling its records from there"

@@ -17,7 +17,7 @@ func (p *poller) tend() (changed bool) {
 	p.moving.Lock()
 	defer p.moving.Unlock()
 	var shed int64
-	var moves map[string]map[int32]kgo.EpochOffset
+	var moves moves
 	p.locked(func() {
 		shed = p.shedStuck()
 		moves = p.planMoves()
@@ -35,18 +35,25 @@ func (s *session) awaitMoves() {
 	defer s.moving.Unlock()
 }
 
-func (e *engine) planMoves() map[string]map[int32]kgo.EpochOffset {
-	moves := map[string]map[int32]kgo.EpochOffset{}
+// moves are where partitions are to fetch next, by topic and number.
+type moves map[string]map[int32]kgo.EpochOffset
+
+func (m moves) add(tp topicPartition, to kgo.EpochOffset) {
+	if m[tp.topic] == nil {
+		m[tp.topic] = map[int32]kgo.EpochOffset{}
+	}
+	m[tp.topic][tp.number] = to
+}
+
+func (e *engine) planMoves() moves {
+	moves := moves{}
 	for _, p := range e.partitions {
 		if p.stopped || p.shedBytes == 0 && !p.refetching() {
 			continue
 		}
 		to := p.destination(e.clock())
 		if to.Offset != p.cursor {
-			if moves[p.topic] == nil {
-				moves[p.topic] = map[int32]kgo.EpochOffset{}
-			}
-			moves[p.topic][p.number] = to
+			moves.add(p.topicPartition, to)
 			p.cursor = to.Offset
 		}
 		p.ahead = nil
@@ -88,23 +95,23 @@ func (p *partition) refetching() bool { return p.cursor < p.next }
 
 // rewritten reports whether records that are fetched again are newer than the first
 // time, as after a truncation.
-func (p *partition) rewritten(entries []*entry) bool {
-	return p.refetching() && slices.ContainsFunc(entries, func(en *entry) bool {
-		return en.offset < p.next && en.epoch > p.epoch
+func (p *partition) rewritten(records []*kgo.Record) bool {
+	return p.refetching() && slices.ContainsFunc(records, func(r *kgo.Record) bool {
+		return r.Offset < p.next && r.LeaderEpoch > p.epoch
 	})
 }
 
 // restore gives a fetched record to its shed entry. Those that the fetch has passed
 // over are no longer in Kafka.
-func (e *engine) restore(p *partition, fetched *entry) {
-	for len(p.ahead) > 0 && p.ahead[0].offset <= fetched.offset {
+func (e *engine) restore(p *partition, fetched *kgo.Record) {
+	for len(p.ahead) > 0 && p.ahead[0].offset <= fetched.Offset {
 		en := p.ahead[0]
 		p.ahead[0], p.ahead = nil, p.ahead[1:]
 		switch {
-		case en.offset < fetched.offset:
+		case en.offset < fetched.Offset:
 			en.gone = true
 		case en.needed():
-			en.record, en.shed = fetched.record, false
+			en.record, en.shed = fetched, false
 			p.shedBytes -= en.size
 			if en.trouble != nil {
 				en.trouble.refetched = true

@@ -3,6 +3,8 @@ package consumer
 import (
 	"bytes"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // With enough partitions, stuck records can fill MaxBytes although each partition
@@ -94,7 +96,7 @@ func (e *engine) shed(p *partition, l *lane) {
 			offset: old.offset, epoch: old.epoch, size: old.size, seq: old.seq,
 			behind: old.behind, lane: l, trouble: old.trouble, shed: true,
 		}
-		en.record.Key = bytes.Clone(old.record.Key[:min(len(old.record.Key), keptKey)])
+		en.record = &kgo.Record{Key: bytes.Clone(old.record.Key[:min(len(old.record.Key), keptKey)])}
 		*link = en
 		if l.tail == old {
 			l.tail = en
