@@ -32,7 +32,8 @@ type Charts struct {
 
 	Others *dialect.Reader // other exporters' series
 
-	spacing atomic.Int64 // the time between readings, as of the last
+	// The time between readings as of the last: as it is meant to be, and at most.
+	interval, spacing atomic.Int64
 }
 
 // Record adds a view to the embedded store. A cluster that cannot be reached leaves a gap.
@@ -40,11 +41,16 @@ func (c *Charts) Record(v *view.View, at time.Time) error {
 	if c.Store == nil {
 		return nil
 	}
+	c.interval.Store(int64(v.Interval))
 	c.spacing.Store(int64(v.Interval + v.Took))
+	// Evenly spaced samples take a bit each for their times, and others two bytes.
+	if whole := at.Truncate(time.Second); whole.After(c.Store.Status().Newest) {
+		at = whole
+	}
 	return c.Store.Append(at, func(b *history.Batch) {
 		for i := 0; i < len(AllSeries) && v.Fresh(); i++ {
 			s := &AllSeries[i]
-			s.Each(v, func(value float64, labels ...string) { b.Add(s.Name, value, labels...) })
+			s.Each(v, func(value float64, labels ...string) { b.Add(s.Name, history.Shorten(value), labels...) })
 		}
 	})
 }
@@ -114,6 +120,18 @@ func seriesFor(q dialect.Query) *Series {
 }
 
 func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span promql.Range) (measure.Chart, error) {
+	if c.Scraper != nil {
+		return c.read(ctx, s, q, span, nil)
+	}
+	eras := c.Store.Eras()
+	chart, err := c.read(ctx, s, q, span, eras)
+	if now := c.Store.Eras(); !slices.Equal(eras, now) { // a block was thinned meanwhile, and would look like gaps
+		return c.read(ctx, s, q, span, now)
+	}
+	return chart, err
+}
+
+func (c *Charts) read(ctx context.Context, s *Series, q dialect.Query, span promql.Range, eras []history.Era) (measure.Chart, error) {
 	var querier promql.Querier = c.Store
 	var matchers, all, by []string
 	if c.Scraper != nil {
@@ -135,37 +153,44 @@ func (c *Charts) own(ctx context.Context, s *Series, q dialect.Query, span promq
 			by = append(by, label)
 		}
 	}
-	selector := s.Name + "{" + strings.Join(matchers, ",") + "}"
-	// A long step would skip a short peak. A window also leaves a gap where
-	// Foghorn was down, which the usual lookback would paint over. The bare
-	// selector ends a line as soon as its value is no longer known.
-	window := max(span.Step, c.readingLasts())
-	inner := fmt.Sprintf("last_over_time(%s[%ds]) and %[1]s", selector, int(window.Seconds()))
-	var summary string
-	if span.Step > time.Minute {
-		summary = summaries[s.overTime()]
-		inner = fmt.Sprintf("%s_over_time(%s[%ds])", s.overTime(), selector, int(window.Seconds()))
-	}
+	r := reading{selector: s.Name + "{" + strings.Join(matchers, ",") + "}", summary: history.SummaryOf(s.Name), lasts: c.readingLasts()}
+	r.interval = cmp.Or(time.Duration(c.interval.Load()), 5*time.Second) // the default, until the first view
 	// Two instances of Foghorn, or two replicas of Prometheus, must not count twice.
 	once := strings.Replace(s.combine, "sum", "max", 1)
-	promQL := fmt.Sprintf("%s by (%s) (%s by (%s) (%s))", s.combine, strings.Join(by, ","), once, strings.Join(all, ","), inner)
+	outer := fmt.Sprintf("%s by (%s) (%s by (%s) (", s.combine, strings.Join(by, ","), once, strings.Join(all, ","))
 
-	result, err := querier.QueryRange(ctx, promQL, span)
-	chart := measure.Chart{Summary: summary, Origin: measure.Origin{Dialect: Own, Warnings: result.Warnings}}
-	for _, series := range result.Series {
-		line := measure.Line{Points: series.Points}
-		for _, d := range q.By {
-			*line.Field(d) = series.Labels[*s.labels.Field(d)]
+	chart := measure.Chart{Origin: measure.Origin{Dialect: Own, Missing: "Nothing was recorded in this time."}}
+	span, err := span.Aligned()
+	if err != nil {
+		return chart, err
+	}
+	lines, points := map[measure.Key][]measure.Point{}, 0
+	for _, p := range r.pieces(span, eras) {
+		result, err := p.ask(ctx, querier, outer+p.inner+"))", &points)
+		if err != nil {
+			return chart, err
 		}
-		chart.Lines = append(chart.Lines, line)
+		chart.Summary, chart.Warnings = "", append(chart.Warnings, result.Warnings...)
+		if p.summarised { // a legend speaks of the last point
+			chart.Summary = summaries[r.summary]
+		}
+		for _, series := range result.Series {
+			var key measure.Key
+			for _, d := range q.By {
+				*key.Field(d) = series.Labels[*s.labels.Field(d)]
+			}
+			for _, point := range series.Points {
+				lines[key] = append(lines[key], measure.Point{Time: point.Time, Value: history.Tidy(point.Value)})
+			}
+		}
+	}
+	for key, points := range lines {
+		chart.Lines, chart.Missing = append(chart.Lines, measure.Line{Key: key, Points: points}), ""
 	}
 	slices.SortFunc(chart.Lines, func(a, b measure.Line) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Broker, b.Broker), cmp.Compare(a.Group, b.Group))
 	})
-	if len(chart.Lines) == 0 {
-		chart.Missing = "Nothing was recorded in this time."
-	}
-	return chart, err
+	return chart, nil
 }
 
 // readingLasts is how long one reading stands for the present: until the next is overdue.
@@ -176,15 +201,4 @@ func (c *Charts) readingLasts() time.Duration {
 	return time.Minute // a Prometheus scrapes at least that often, and ends a line itself when a scrape fails
 }
 
-var summaries = map[string]string{"avg": "mean", "min": "lowest", "max": "highest"}
-
-// overTime says how a step's samples make one point: rates by their mean, the rest by their worst.
-func (s *Series) overTime() string {
-	switch {
-	case Info(s.measure).Unit == measure.RecordsPerSecond:
-		return "avg"
-	case s.combine == "min":
-		return "min"
-	}
-	return "max"
-}
+var summaries = map[history.Summary]string{history.Mean: "mean", history.Lowest: "lowest", history.Highest: "highest"}

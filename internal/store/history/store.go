@@ -20,8 +20,9 @@ import (
 
 // StoreOptions bound a [Store]. A zero field takes its default.
 type StoreOptions struct {
-	// MaxAge (15 days) and MaxBytes (1 GiB) say when the oldest data goes. They
-	// are applied hourly, to whole blocks; the newest 90 minutes always stay.
+	// MaxAge (15 days) says when the oldest data goes. To stay within MaxBytes (1 GiB)
+	// it is thinned, and goes sooner only if that is not enough. Both apply to whole
+	// blocks; the newest 30 minutes always stay as they are.
 	MaxAge   time.Duration
 	MaxBytes int64
 
@@ -39,6 +40,13 @@ type Status struct {
 	Oldest, Newest time.Time
 	// Bytes is the size on disk, at most 30 seconds ago.
 	Bytes int64
+	// Eras are the stretches that have been thinned, as [Store.Eras] gave them then.
+	Eras []Era
+	// Reach is how far back history will go once it is full, at its present growth.
+	// It is at most MaxAge, and zero until there have been two refreshes.
+	Reach    time.Duration
+	MaxAge   time.Duration
+	MaxBytes int64
 }
 
 // Store is the embedded history. It is safe for concurrent use.
@@ -57,8 +65,9 @@ type Store struct {
 	upkeepMu sync.Mutex  // held while blocks are checked, made or removed
 
 	// dbMu is held for reading while db is in use, and for writing to replace it.
-	dbMu sync.RWMutex
-	db   *tsdb.DB // nil while the directory cannot be opened
+	dbMu   sync.RWMutex
+	db     *tsdb.DB // nil while the directory cannot be opened
+	budget *budget  // db's
 
 	appendMu sync.Mutex // taken after dbMu
 	batch    Batch
@@ -67,7 +76,9 @@ type Store struct {
 	broken   error      // why db takes no writes until it is opened again
 	untidy   error      // why the last compaction failed
 	behind   clockStep
-	extent   Status // all but Err
+	extent   Status        // all but Err and the limits
+	spacing  time.Duration // between the last two refreshes
+	series   int           // in the last
 	isClosed bool
 }
 
@@ -117,6 +128,7 @@ func (s *Store) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := s.extent
+	status.MaxAge, status.MaxBytes = s.opts.MaxAge, s.opts.MaxBytes
 	status.Err = cmp.Or(s.broken, s.behind.err, s.untidy)
 	return status
 }

@@ -49,6 +49,9 @@ func (s *Store) Append(at time.Time, fill func(*Batch)) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(b.live) > 0 && !s.extent.Newest.IsZero() {
+		s.spacing, s.series = at.Sub(s.extent.Newest), len(b.live)
+	}
 	if len(b.live) > 0 || !s.extent.Oldest.IsZero() {
 		s.extent.Oldest, s.extent.Newest = cmp.Or(s.extent.Oldest, at), at
 	}

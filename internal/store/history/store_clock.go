@@ -63,16 +63,19 @@ func (s *Store) rewind(ctx context.Context, to time.Time) error {
 		return err
 	}
 	end, head := to.UnixMilli(), s.db.Head()
-	clipped := []tsdb.BlockReader{tsdb.NewRangeHead(head, head.MinTime(), min(head.MaxTime(), end-1))}
-	remove := []string{filepath.Join(s.dir, "chunks_head"), filepath.Join(s.dir, "wal")}
-	for _, b := range s.db.Blocks() {
-		if b.MaxTime() > end {
-			clipped, remove = append(clipped, b), append(remove, b.Dir())
+	if start := head.MinTime(); start < end {
+		if _, err := compactor.Write(s.dir, tsdb.NewRangeHead(head, start, min(head.MaxTime(), end-1)), start, end, nil); err != nil {
+			return err
 		}
 	}
-	for _, b := range clipped {
-		if start := b.Meta().MinTime; start < end {
-			if _, err := compactor.Write(s.dir, b, start, end, nil); err != nil {
+	remove := []string{filepath.Join(s.dir, "chunks_head"), filepath.Join(s.dir, "wal")}
+	for _, b := range s.db.Blocks() {
+		if b.MaxTime() <= end {
+			continue
+		}
+		remove = append(remove, b.Dir())
+		if b.MinTime() < end {
+			if _, err := compactor.CompactWithBlockPopulator(s.dir, []string{b.Dir()}, s.db.Blocks(), thinning{level: levelOf(b), end: end}); err != nil {
 				return err
 			}
 		}

@@ -40,7 +40,7 @@ func (s *Store) tsdbOptions() *tsdb.Options {
 	o.RetentionDuration = max(1, s.opts.MaxAge.Milliseconds())
 	o.MaxBytes = s.opts.MaxBytes
 	o.MinBlockDuration = time.Hour.Milliseconds()
-	o.MaxBlockDuration = min(s.opts.MaxAge/10, 9*time.Hour).Milliseconds()
+	o.MaxBlockDuration = max(time.Hour, min(s.opts.MaxAge/10, 9*time.Hour)).Milliseconds()
 	o.BlockReloadInterval = math.MaxInt64
 	o.NoLockfile = true // ours is held across a reopening
 	o.WALSegmentSize = walSegmentBytes
@@ -83,12 +83,15 @@ func (s *Store) reopen(edit func() error) error {
 	if loss != nil {
 		defer s.noteLogLoss(*loss)
 	}
-	db, err := tsdb.Open(s.dir, nil, nil, s.tsdbOptions(), nil)
+	opts := s.tsdbOptions()
+	budget := newBudget(opts)
+	db, err := tsdb.Open(s.dir, nil, nil, opts, nil)
 	if err != nil {
 		return s.fail(err)
 	}
 	db.DisableCompactions() // upkeep runs them, to learn of their errors
-	s.db = db
+	budget.db.Store(db)
+	s.db, s.budget = db, budget
 	if err := s.batch.resume(db); err != nil {
 		return s.fail(err)
 	}
@@ -169,17 +172,22 @@ func (s *Store) compact(ctx context.Context) {
 // measure updates the extent of the data. The caller holds dbMu.
 func (s *Store) measure() {
 	head := s.db.Head()
-	oldest, newest, size := head.MinTime(), head.MaxTime(), head.Size()
-	for _, b := range s.db.Blocks() {
+	headBytes := head.Size()
+	oldest, newest, size := head.MinTime(), head.MaxTime(), headBytes
+	blocks := s.db.Blocks()
+	for _, b := range blocks {
 		// A block of ended series claims its whole hour, some of which is yet to come.
-		if meta := b.Meta(); !meta.Compaction.FromStaleSeries() {
+		if !ofEndedSeries(b) {
 			oldest, newest = min(oldest, b.MinTime()), max(newest, b.MaxTime()-1)
 		}
 		size += b.Size()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.extent.Bytes = size
+	s.extent.Bytes, s.extent.Eras = size, erasOf(blocks)
+	if s.series > 0 {
+		s.extent.Reach = s.budget.reach(blocks, headBytes, s.series, s.spacing)
+	}
 	if oldest <= newest {
 		s.extent.Oldest = time.UnixMilli(oldest)
 		if t := time.UnixMilli(newest); t.After(s.extent.Newest) {

@@ -15,6 +15,14 @@ import (
 // maxPoints bounds an answer, whose copy is twice the size of the engine's.
 const maxPoints = 250_000
 
+// CheckPoints refuses an answer that is too large, which one made of several queries may be.
+func CheckPoints(points int) error {
+	if points > maxPoints {
+		return promql.Errorf(promql.TooLarge, "the answer has more than history's limit of %d points; ask for a longer step, a shorter range or fewer series", maxPoints)
+	}
+	return nil
+}
+
 func newEngine(opts StoreOptions) *engine.Engine {
 	return engine.NewEngine(engine.EngineOpts{
 		MaxSamples:               opts.MaxSamples,
@@ -79,8 +87,10 @@ func (s *Store) query(caller context.Context, prepare func(context.Context) (eng
 		}
 		return promql.Result{}, err
 	}
-	if lines, ok := answer.Value.(engine.Matrix); ok && lines.TotalSamples() > maxPoints {
-		return promql.Result{}, promql.Errorf(promql.TooLarge, "the answer has more than history's limit of %d points; ask for a longer step, a shorter range or fewer series", maxPoints)
+	if lines, ok := answer.Value.(engine.Matrix); ok {
+		if err := CheckPoints(lines.TotalSamples()); err != nil {
+			return promql.Result{}, err
+		}
 	}
 	return copyResult(answer), nil
 }
