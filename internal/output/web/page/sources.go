@@ -13,6 +13,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
+	"github.com/foghorn/foghorn/internal/store/charts"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -157,7 +158,11 @@ func (r *Request) historySource() source {
 			s.facts[1].text = "A temporary directory"
 		}
 		if status := c.Store.Status(); !status.Oldest.IsZero() {
-			s.facts = append(s.facts, fact{"Reaches back", r.ago(status.Oldest) + ", to " + r.clock(status.Oldest)}, fact{"On disk", words.Bytes(status.Bytes)})
+			s.facts = append(s.facts, fact{"Reaches back", r.ago(status.Oldest) + ", to " + r.clock(status.Oldest)})
+			if !temporary {
+				s.facts = append(s.facts, fact{"Will reach back", charts.Reach(status)}, fact{"Keeps", charts.Detail(status)})
+			}
+			s.facts = append(s.facts, fact{"On disk", words.Bytes(status.Bytes)})
 		}
 	}
 	s.facts = append(s.facts, fact{"Past findings", words.Number(len(r.Cluster.Past()))})
