@@ -3,6 +3,7 @@ package charts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/foghorn/foghorn/internal/store/history"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -21,9 +22,9 @@ func Reach(s history.Status) string {
 
 // Detail says how much of history has been thinned.
 func Detail(s history.Status) string {
-	text := "Every reading"
+	parts := []string{"Every reading"}
 	for _, era := range slices.Backward(s.Eras) {
-		text += fmt.Sprintf("; beyond %s, a summary of each %s", words.Duration(s.Newest.Sub(era.Until)), words.Duration(era.Step))
+		parts = append(parts, fmt.Sprintf("beyond %s, a summary of each %s", words.Duration(s.Newest.Sub(era.Until)), words.Duration(era.Step)))
 	}
-	return text
+	return strings.Join(parts, "; ")
 }

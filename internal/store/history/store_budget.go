@@ -17,7 +17,8 @@ import (
 
 // Every reading is kept while there is room. When MaxBytes is nearly reached, the oldest
 // blocks are thinned to the next level of detail, and only those of the last level are
-// deleted. Each finer level keeps a share, so that the latest hours stay as they are.
+// deleted. A level is thinned only while it has more than its share, so that the latest
+// hours stay as they are.
 const (
 	thinFrom   = 0.9  // of MaxBytes
 	levelShare = 0.25 // of what the write-ahead log leaves of that
