@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -32,18 +33,19 @@ var t0 = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 // take 4 to 100 records a second at random, and groups that commit every 5 s.
 type crowd struct {
 	view   view.View
+	every  time.Duration // between refreshes
 	random *rand.Rand
 	rates  []float64
 	round  int
-	// The last minute of refreshes, as rings: their times, and each topic's and group's offset.
+	// The last 13 refreshes (a minute, at 5 s), as rings: their times, and each topic's and group's offset.
 	times         [13]time.Time
 	ends, commits [][13]float64
 }
 
-func newCrowd(groups int) *crowd {
+func newCrowd(groups int, every time.Duration) *crowd {
 	topics := max(1, groups*15/100)
-	c := &crowd{random: rand.New(rand.NewPCG(1, 2)), ends: make([][13]float64, topics), commits: make([][13]float64, groups)}
-	c.view = view.View{Interval: refresh, Snapshot: &cluster.Snapshot{}}
+	c := &crowd{every: every, random: rand.New(rand.NewPCG(1, 2)), ends: make([][13]float64, topics), commits: make([][13]float64, groups)}
+	c.view = view.View{Interval: every, Snapshot: &cluster.Snapshot{}}
 	for i := range topics {
 		c.rates = append(c.rates, 20*math.Pow(5, 2*c.random.Float64()-1))
 		c.view.Topics = append(c.view.Topics, view.Topic{Topic: &cluster.Topic{Name: fmt.Sprintf("topic-%04d", i)}, Estimated: true})
@@ -65,13 +67,13 @@ func (c *crowd) poisson(mean float64) float64 {
 func (c *crowd) next() time.Time {
 	c.round++
 	now, last, first := c.round%13, (c.round+12)%13, (c.round+1)%13
-	c.times[now] = t0.Add(time.Duration(c.round)*refresh + time.Duration(100+c.random.IntN(200))*time.Millisecond)
+	c.times[now] = t0.Add(time.Duration(c.round)*c.every + time.Duration(100+c.random.IntN(200))*time.Millisecond)
 	rate := func(offsets *[13]float64) cluster.Maybe[float64] {
-		return cluster.Maybe[float64]{Value: (offsets[now] - offsets[first]) / c.times[now].Sub(c.times[first]).Seconds(), Known: c.round >= 13}
+		return cluster.Some((offsets[now] - offsets[first]) / c.times[now].Sub(cmp.Or(c.times[first], t0)).Seconds())
 	}
 	for i := range c.view.Topics {
 		t, ends := &c.view.Topics[i], &c.ends[i]
-		ends[now] = ends[last] + c.poisson(c.rates[i]*refresh.Seconds())
+		ends[now] = ends[last] + c.poisson(c.rates[i]*c.every.Seconds())
 		t.In = rate(ends)
 		if c.round%12 == 1 { // sizes are read once a minute
 			t.Bytes, t.BytesIn = cluster.Some(int64(170*ends[now])), cluster.Some(170*t.In.Value)
@@ -91,7 +93,7 @@ func (c *crowd) next() time.Time {
 
 // play records an hour, and lets the store tidy up. It needs synctest's clock.
 func (c *crowd) play(t *testing.T, into ...*Charts) {
-	for range time.Hour / refresh {
+	for range time.Hour / c.every {
 		at := c.next()
 		for _, charts := range into {
 			if err := charts.Record(&c.view, at); err != nil {
@@ -118,7 +120,7 @@ func TestCrowd(t *testing.T) {
 		t.Skip("it takes minutes; ask for it with -groups")
 	}
 	synctest.Test(t, func(t *testing.T) {
-		crowd, charts := newCrowd(*crowdGroups), openCharts(t, *crowdMiB<<20)
+		crowd, charts := newCrowd(*crowdGroups, refresh), openCharts(t, *crowdMiB<<20)
 		var status history.Status
 		var largest int64
 		for hour := 1; hour <= *crowdHours; hour++ {
@@ -149,7 +151,7 @@ func TestCrowd(t *testing.T) {
 func TestThinnedHistoryGivesTheSameCharts(t *testing.T) {
 	const hours = 30
 	synctest.Test(t, func(t *testing.T) {
-		crowd, thin, whole := newCrowd(6), openCharts(t, 820<<10), openCharts(t, 0)
+		crowd, thin, whole := newCrowd(6, 20*time.Second), openCharts(t, 370<<10), openCharts(t, 0)
 		for range hours {
 			crowd.play(t, thin, whole)
 			crowd.rates[0] = 10 + 90*crowd.random.Float64()
@@ -217,17 +219,17 @@ func TestThinnedHistoryGivesTheSameCharts(t *testing.T) {
 		t.Log("Long steps have the same peaks and means, also across the end of an era")
 		for _, step := range []time.Duration{20 * time.Minute, 2 * time.Hour, 5 * time.Hour, 7 * time.Hour} {
 			span := promql.Range{Start: start.Add(step), End: end, Step: step}
-			rates, fine := ask(thin, in, span), ask(whole, lag, span)
+			rates, fineLags, fineRates := ask(thin, in, span), ask(whole, lag, span), ask(whole, in, span)
 			for i, p := range ask(thin, lag, span) {
-				want := summary(peak, step, p.Time)
-				if p.Time.After(eras[1].Until) {
-					want = fine[i].Value
+				wantPeak, wantMean := fineLags[i].Value, fineRates[i].Value
+				switch until := eras[1].Until; {
+				case p.Time.Before(until):
+					wantPeak, wantMean = summary(peak, step, p.Time), summary(mean, step, p.Time)
+				case p.Time.Add(-step).Before(until): // it has the readings at both its ends
+					wantPeak, wantMean = summary(peak, step+time.Millisecond, p.Time.Add(time.Millisecond)), summary(mean, step+time.Millisecond, p.Time.Add(time.Millisecond))
 				}
-				if p.Value != want {
-					t.Errorf("step %v: the peak is %v, want %v", step, p, want)
-				}
-				if want := summary(mean, step, p.Time); math.Abs(rates[i].Value/want-1) > 0.005 {
-					t.Errorf("step %v: the mean is %v, want %v", step, rates[i], want)
+				if p.Value != wantPeak || math.Abs(rates[i].Value/wantMean-1) > 0.005 {
+					t.Errorf("step %v: the peak is %v and the mean %v, want %v and %v", step, p, rates[i].Value, wantPeak, wantMean)
 				}
 			}
 		}

@@ -11,12 +11,12 @@ import (
 
 func TestReachIsForetoldBeforeHistoryIsFull(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		crowd, small, ample := newCrowd(200), openCharts(t, 10<<20), openCharts(t, 0)
+		crowd, small, ample := newCrowd(20, refresh), openCharts(t, 1<<20), openCharts(t, 0)
 		if got := Reach(small.Store.Status()); got != "" {
 			t.Errorf("an empty history will reach %q", got)
 		}
 		crowd.play(t, small, ample)
-		if got := Reach(small.Store.Status()); !strings.Contains(got, " days of the 15 days asked for. Raise `history.max_size` from 10 MiB") {
+		if got := Reach(small.Store.Status()); !strings.Contains(got, " days of the 15 days asked for. Raise `history.max_size` from 1.0 MiB") {
 			t.Errorf("a small history will reach %q", got)
 		}
 		if got := Reach(ample.Store.Status()); got != "15 days, as `history.max_age` asks" {

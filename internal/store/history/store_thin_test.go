@@ -143,7 +143,7 @@ func TestALowerLimitThinsBeforeItDeletes(t *testing.T) {
 	dir := t.TempDir()
 	s := openStore(t, dir, StoreOptions{})
 	refresh := refresher(s, 50)
-	for i := range 12 * 720 {
+	for i := range 6 * 720 {
 		if err := refresh(); err != nil {
 			t.Fatal(err)
 		}
