@@ -31,6 +31,7 @@ func (g *group) evictions() int { return max(g.ledger.Total(), g.briefing.evicti
 func (g *group) startOver() {
 	g.briefing = briefing{deepening: true, evictions: g.evictions()}
 	g.beginHistory()
+	g.tracker.Restore(nil, g.judge.earlier.ended) // what the rest shows counts as seen at the first look
 	if find := g.judge.earlier.memory; find != nil {
 		if memory, found := find(g.name); found {
 			g.restoreHistory(memory)

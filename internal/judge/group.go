@@ -102,7 +102,8 @@ func (g *group) skipsDeleted(s roster.Step) bool {
 func (g *group) refresh(shown *view.Group, log *cluster.Coverage) {
 	s := &g.sample
 	s.Time, s.Group, s.Source = g.judge.brokerTime(g.judge.snapshot.Time), shown.Group, g.source(shown.Group, log)
-	s.Horizon, s.Oldest = log.Since, g.lag.Age.Value
+	s.Horizon, s.Oldest = log.SinceOf(shown.Group), g.lag.Age.Value
+	s.Prompt = g.prompt()
 	s.Late = s.Source != view.Sampling && log.Of(shown.Group).Lagging()
 	g.briefing.note(log.Of(shown.Group))
 	g.noteSight(shown)

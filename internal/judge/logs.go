@@ -30,6 +30,19 @@ func (g *group) backlog(tp cluster.TopicPartition) roster.Backlog {
 	return roster.Backlog{}
 }
 
+// prompt reports whether every record that waits is known to be young.
+func (g *group) prompt() bool {
+	young := g.judge.snapshot.Time.Add(-roster.ShortestWait / 2) // with room for the clocks to differ
+	for i := range g.lag.Topics {
+		for n := range g.lag.Topics[i].Partitions {
+			if p := &g.lag.Topics[i].Partitions[n]; p.Records > 1 && !(p.WaitingSince.After(young) && p.WaitingSince.After(g.judge.started)) {
+				return false
+			}
+		}
+	}
+	return len(g.lag.Topics) > 0
+}
+
 // Arrival makes it a [pace.Arrivals].
 func (g *group) Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time) {
 	after, by = g.judge.book.Arrival(tp, offset)

@@ -51,6 +51,9 @@ type Ledger struct {
 	reviewed int // the roster's revision at the last review
 	stale    bool
 	revision int
+
+	reported   []view.Departure // views share it
+	reportedAt int              // the revision
 }
 
 // NewLedger returns an empty ledger for a roster's departures.

@@ -2,6 +2,7 @@ package eviction
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -14,27 +15,44 @@ func (l *Ledger) Total() int { return l.count.Total }
 // left them. progressed is when the group last moved any commit.
 func (l *Ledger) Report(logs Logs, progressed time.Time) view.Evictions {
 	report := view.Evictions{Episode: l.count.Episode, Total: l.count.Total, Undated: len(l.questions) > 0}
-	if len(l.cases) > 0 {
-		report.Departures = make([]view.Departure, len(l.cases))
+	// Old cases seldom change, so views share the last report until one does.
+	current := l.reportedAt == l.revision && len(l.reported) == len(l.cases)
+	shared := current
+	if !current {
+		l.reported, l.reportedAt = slices.Grow([]view.Departure(nil), len(l.cases))[:len(l.cases)], l.revision
 	}
 	for i, c := range l.cases {
 		report.Episode = extend(report.Episode, c)
-		d := c.summary()
-		for _, h := range c.waiting() {
-			commit, _, backlog := logs.Position(h.TopicPartition)
-			// A group that works on other partitions is not meant to read the old records on this one.
-			if commit == h.Commit && backlog > 0 && (!h.OnlyOld || progressed.Before(c.At)) {
-				d.Stuck = append(d.Stuck, view.Stuck{TopicPartition: h.TopicPartition, OnlyOld: h.OnlyOld})
-			}
+		stuck, fetchedOn := c.stuck(logs, progressed), c.Verdict.Removal != "" && !c.Back.IsZero()
+		if current && !fetchedOn && slices.Equal(stuck, l.reported[i].Stuck) {
+			continue
 		}
+		d := c.summary()
+		d.Stuck = stuck
 		// A member that was dropped does not know it, and may fetch on until it rejoins.
-		for n := 0; d.Removal != "" && !d.Back.IsZero() && n < len(d.Held); n++ {
+		for n := 0; fetchedOn && n < len(d.Held); n++ {
 			h := &d.Held[n]
 			h.Records = max(h.Records, logs.EndAt(h.TopicPartition, d.Back.Add(vaguestArrival))-h.From)
 		}
-		report.Departures[i] = d
+		if shared {
+			l.reported, shared = slices.Clone(l.reported), false
+		}
+		l.reported[i] = d
 	}
+	report.Departures = slices.Clip(l.reported)
 	return report
+}
+
+// stuck returns the partitions that are still as the member left them.
+func (c *Case) stuck(logs Logs, progressed time.Time) (stuck []view.Stuck) {
+	for _, h := range c.waiting() {
+		commit, _, backlog := logs.Position(h.TopicPartition)
+		// A group that works on other partitions is not meant to read the old records on this one.
+		if commit == h.Commit && backlog > 0 && (!h.OnlyOld || progressed.Before(c.At)) {
+			stuck = append(stuck, view.Stuck{TopicPartition: h.TopicPartition, OnlyOld: h.OnlyOld})
+		}
+	}
+	return stuck
 }
 
 // summary returns all of a case that does not depend on the present.

@@ -24,9 +24,11 @@ type Book struct {
 	groups   map[string]*group
 	disks    map[diskKey]*disk
 	searches searches
+	recent   *topic // the last that was looked up
 }
 
 type topic struct {
+	name          string
 	id            cluster.TopicID
 	partitions    []partition
 	written       curve // records on all partitions since it was first seen
@@ -54,6 +56,7 @@ func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
 	for name, t := range b.topics {
 		if now := s.Topic(name); now == nil && !s.HiddenTopics.Has(name) || now != nil && t.replacedBy(now) {
 			delete(b.topics, name)
+			b.recent = nil
 			replaced[name] = true
 		}
 	}
@@ -61,7 +64,7 @@ func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
 		now := &s.Topics[i]
 		t := b.topics[now.Name]
 		if t == nil {
-			t = &topic{id: now.ID}
+			t = &topic{name: now.Name, id: now.ID}
 			b.topics[now.Name] = t
 		}
 		t.observe(now, s.Time)
@@ -122,7 +125,10 @@ func (t *topic) observe(now *cluster.Topic, at time.Time) {
 }
 
 func (b *Book) partition(tp cluster.TopicPartition) *partition {
-	if t := b.topics[tp.Topic]; t != nil && tp.Partition >= 0 && int(tp.Partition) < len(t.partitions) {
+	if b.recent == nil || b.recent.name != tp.Topic {
+		b.recent = b.topics[tp.Topic]
+	}
+	if t := b.recent; t != nil && tp.Partition >= 0 && int(tp.Partition) < len(t.partitions) {
 		return &t.partitions[tp.Partition]
 	}
 	return nil

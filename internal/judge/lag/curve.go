@@ -44,7 +44,12 @@ func (c *curve) thin(now int64) {
 
 // above returns the index of the first point greater than value.
 func (c curve) above(value int64) int {
-	return sort.Search(len(c), func(i int) bool { return c[i].value > value })
+	// Nearly all questions are about the last few points.
+	i := len(c)
+	for i > 0 && c[i-1].value > value {
+		i--
+	}
+	return i
 }
 
 // passed returns the last time that the curve was seen at or below value, and

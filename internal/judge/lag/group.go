@@ -84,8 +84,12 @@ func (b *Book) Measure(g *cluster.Group, every time.Duration) view.Lag {
 // on or been assigned, with its commit, end and owner.
 func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 	var topics []view.TopicLag
+	var i int // the topic that was last found
 	find := func(tp cluster.TopicPartition) *view.PartitionLag {
-		i, ok := slices.BinarySearchFunc(topics, tp.Topic, func(t view.TopicLag, name string) int { return cmp.Compare(t.Name, name) })
+		ok := i < len(topics) && topics[i].Name == tp.Topic
+		if !ok {
+			i, ok = slices.BinarySearchFunc(topics, tp.Topic, func(t view.TopicLag, name string) int { return cmp.Compare(t.Name, name) })
+		}
 		if !ok {
 			seen := b.snapshot.Topic(tp.Topic)
 			if seen == nil {
@@ -93,7 +97,8 @@ func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 			}
 			t := view.TopicLag{Name: seen.Name, Partitions: make([]view.PartitionLag, len(seen.Partitions))}
 			for n := range t.Partitions {
-				t.Partitions[n] = view.PartitionLag{Number: int32(n), Owner: cluster.Unknown, Committed: cluster.Unknown}
+				p := &t.Partitions[n]
+				p.Number, p.Owner, p.Committed = int32(n), cluster.Unknown, cluster.Unknown
 			}
 			topics = slices.Insert(topics, i, t)
 		}
@@ -148,9 +153,9 @@ func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read advan
 		log := &seen.Partitions[i]
 		measurePartition(p, seen, log)
 
-		var was view.PartitionLag
+		was := &view.PartitionLag{}
 		if before != nil && i < len(before.Partitions) {
-			was = before.Partitions[i]
+			was = &before.Partitions[i]
 			if was.Committed >= 0 {
 				step := max(p.Committed+p.Finished-was.Committed-was.Finished, 0)
 				read.all += step
@@ -160,8 +165,8 @@ func (b *Book) measureTopic(t *view.TopicLag, before *view.TopicLag) (read advan
 			}
 		}
 		tp := cluster.TopicPartition{Topic: t.Name, Partition: p.Number}
-		b.date(tp, p, &was, log.Start)
-		b.weighHead(tp, p, &was, log)
+		b.date(tp, p, was, log.Start)
+		b.weighHead(tp, p, was, log)
 
 		switch p.State {
 		case view.Measured:

@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -29,6 +30,7 @@ type evidence struct {
 	gaps          []Gap     // those that took records, oldest first
 	long          []Gap     // this release's, of half a limit or more
 	idle          []float32 // the lengths of those that took none
+	origins       origins
 	lastIdle      time.Time
 	transactional bool
 	busy          bool      // the last gap that was measured left records waiting
@@ -37,8 +39,10 @@ type evidence struct {
 	tokens  float64
 	tokenAt time.Time
 
-	fresh        int // gaps since the last conclusion
+	fresh        int  // gaps since the last conclusion
+	telling      bool // some of those were no timer's commit on time
 	concludedAt  time.Time
+	concludedOn  int // gaps
 	style        view.Style
 	record       view.Range
 	holdsTimer   bool
@@ -62,9 +66,15 @@ func (ev *evidence) add(g Gap) {
 	// History that is read after a restart must not displace what was watched.
 	displaces := g.is(unsampled) && len(ev.gaps) == maxGaps && !ev.gaps[0].is(unsampled)
 	if g.end().After(ev.told) && !displaces {
-		ev.gaps = series.KeepLast(ev.gaps, g, maxGaps)
+		ev.gaps = series.Slide(ev.gaps, g, maxGaps)
 		ev.fresh++
+		ev.telling = ev.telling || !ev.onTime(&g)
 	}
+}
+
+// onTime reports whether a gap is a timer's period, with nothing left waiting.
+func (ev *evidence) onTime(g *Gap) bool {
+	return !g.is(backlogged|first) && math.Abs(float64(g.Length)-ev.style.Period.Seconds()) <= timerNoise
 }
 
 func (ev *evidence) addLong(g Gap) {
@@ -84,9 +94,12 @@ func (ev *evidence) drop(unwanted func(Gap) bool) {
 	before := len(ev.gaps)
 	ev.gaps, ev.long = slices.DeleteFunc(ev.gaps, unwanted), slices.DeleteFunc(ev.long, unwanted)
 	if len(ev.gaps) < before {
-		ev.fresh = maxGaps
+		ev.revised()
 	}
 }
+
+// revised makes a conclusion due.
+func (ev *evidence) revised() { ev.fresh, ev.telling = maxGaps, true }
 
 func (ev *evidence) expire(now time.Time) {
 	ev.long = slices.DeleteFunc(ev.long, func(g Gap) bool { return now.Sub(g.end()) > proofLife })
@@ -113,21 +126,25 @@ func (ev *evidence) markTold() {
 // markBacklogged flags the gaps of history that today's backlog proves to have
 // been busy: its oldest record was already waiting when they began.
 func (ev *evidence) markBacklogged(backlogOn func(cluster.TopicPartition) roster.Backlog) {
+	if !slices.ContainsFunc(ev.origins, func(tp *cluster.TopicPartition) bool { return backlogOn(*tp).Records >= eviction.DeepBacklog }) {
+		return
+	}
 	for _, gaps := range [][]Gap{ev.gaps, ev.long} {
 		for i := range gaps {
 			g := &gaps[i]
-			if !g.is(unsampled) || g.partition == nil {
+			if !g.is(unsampled) || g.origin == 0 {
 				continue
 			}
-			backlog := backlogOn(*g.partition)
+			backlog := backlogOn(*ev.origins[g.origin-1])
 			if backlog.Since.IsZero() || backlog.Since.After(g.start()) || backlog.Records < max(eviction.DeepBacklog, 2*int64(g.Records)) {
 				continue
 			}
 			g.Flags = g.Flags&^unsampled | backlogged
+			g.origin = 0
 			if backlog.Since.Before(g.start().Add(-g.length())) {
 				g.Flags |= saturated
 			}
-			ev.fresh = maxGaps
+			ev.revised()
 		}
 	}
 }
@@ -146,7 +163,9 @@ func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.T
 	if !ev.due(p.Time) {
 		return false
 	}
-	ev.fresh, ev.concludedAt = 0, p.Time
+	ev.fresh, ev.telling, ev.concludedAt = 0, false, p.Time
+	ev.concludedOn = len(ev.gaps)
+	ev.pruneOrigins()
 	if len(ev.gaps) >= recentGaps && ev.lastIdle.Before(ev.gaps[0].end()) {
 		ev.idle = nil // a release has changed the way that it commits
 	}
@@ -168,6 +187,12 @@ func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.T
 // the dearest thing that Foghorn does for a group.
 func (ev *evidence) due(now time.Time) bool {
 	const leastWait, waitPerGap = 10 * time.Second, 500 * time.Millisecond
+	// A timer that is always on time only lowers the bound, and ever more slowly.
+	const calmWait = 10 * time.Minute
+	if !ev.telling && ev.record.Low == 0 && len(ev.gaps) >= 2*recentGaps && ev.style.Kind == view.OnTimer {
+		doubled := len(ev.gaps) >= 2*ev.concludedOn
+		return doubled || ev.fresh > 0 && now.Sub(ev.concludedAt) > calmWait
+	}
 	waited := now.Sub(ev.concludedAt) > max(leastWait, time.Duration(len(ev.gaps))*waitPerGap)
 	styleMayShow := ev.style.Kind == "" && len(ev.idle) > 0
 	return ev.fresh > len(ev.gaps)/4 || ev.fresh > 0 && waited || styleMayShow

@@ -62,7 +62,9 @@ func (m model) term(g *Gap) term {
 
 // fit returns the range of mean times per record that explains the gaps.
 func (m model) fit(gaps []Gap) view.Range {
-	gaps = gapsWhere(gaps, func(g Gap) bool { return !g.is(untimed) })
+	if slices.ContainsFunc(gaps, func(g Gap) bool { return g.is(untimed) }) {
+		gaps = gapsWhere(gaps, func(g Gap) bool { return !g.is(untimed) })
+	}
 	if len(gaps) == 0 {
 		return view.Range{}
 	}
@@ -71,8 +73,8 @@ func (m model) fit(gaps []Gap) view.Range {
 		lengths, records = lengths+float64(gaps[i].Length+gaps[i].Resolution), records+float64(gaps[i].Records)
 	}
 	// Gaps from before Foghorn watched have no bounds but their length.
-	if watched := gapsWhere(gaps, func(g Gap) bool { return !g.is(unsampled) }); len(watched) >= leastExactGaps && !m.timer {
-		gaps = watched
+	if watched := func(g Gap) bool { return !g.is(unsampled) }; !m.timer && count(gaps, watched) >= leastExactGaps {
+		gaps = gapsWhere(gaps, watched)
 	}
 	terms := make([]term, len(gaps))
 	ceilings := make([]float32, len(gaps))

@@ -28,7 +28,7 @@ type Gap struct {
 	AllAfter float32 // at this, some had not; 0 if unknown
 	Flags    GapFlags
 
-	partition *cluster.TopicPartition // one that moved
+	origin origin
 }
 
 // GapFlags say more about a gap. They are stored, so their values never change.
@@ -125,12 +125,16 @@ func (t *Tracker) measure(c *roster.Commit) Gap {
 	if c.Presumed {
 		g.Flags |= presumed
 	}
+	var moved *cluster.TopicPartition
 	for _, s := range c.Steps {
 		if s.To > s.From {
-			g.partition = s.Partition
+			moved = s.Partition
 			t.boundWork(&g, c, s)
 			t.flagBacklog(&g, c, s)
 		}
+	}
+	if moved != nil && g.is(unsampled) {
+		g.origin = t.evidence.originOf(moved)
 	}
 	return g
 }

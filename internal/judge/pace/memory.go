@@ -19,14 +19,21 @@ type Memory struct {
 // Memory returns a copy of what is worth keeping.
 func (t *Tracker) Memory() Memory {
 	ev := &t.evidence
-	watched := func(g Gap) bool { return !g.is(unsampled) || g.is(backlogged) }
 	return Memory{
-		Gaps:    gapsWhere(ev.gaps, watched),
-		Long:    gapsWhere(ev.long, watched),
+		Gaps:    worthKeeping(ev.gaps),
+		Long:    worthKeeping(ev.long),
 		Idle:    slices.Clone(ev.idle),
 		Size:    t.size,
 		Release: t.release,
 	}
+}
+
+func worthKeeping(gaps []Gap) []Gap {
+	kept := gapsWhere(gaps, func(g Gap) bool { return !g.is(unsampled) || g.is(backlogged) })
+	for i := range kept {
+		kept[i].origin = 0 // it means nothing to another tracker
+	}
+	return kept
 }
 
 // Restore gives a new tracker an earlier one's memory.
@@ -37,7 +44,7 @@ func (t *Tracker) Restore(m Memory) {
 	ev.markTold()
 	if len(ev.gaps) > 0 {
 		ev.idle, ev.lastIdle = slices.Clone(series.Tail(m.Idle, maxIdleGaps)), ev.told
-		ev.fresh = maxGaps
+		ev.revised()
 	}
 	t.size, t.release = m.Size, m.Release
 }

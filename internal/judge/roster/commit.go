@@ -136,7 +136,7 @@ func (r *Roster) credit(m *Member, c change) {
 func (m *Member) tick(now time.Time) {
 	const maxTicks, ticksPerLimit = 48, 20
 	if now.Sub(series.Last(m.ticks)) >= max(m.RebalanceTimeout/ticksPerLimit, time.Second) {
-		m.ticks = series.KeepLast(m.ticks, now, maxTicks)
+		m.ticks = series.Slide(m.ticks, now, maxTicks)
 	}
 }
 

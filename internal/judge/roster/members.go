@@ -30,8 +30,8 @@ type Member struct {
 	assignments []time.Time // when it was lately given work
 	commits     commitTimes
 	polls       lastPolls
-	advancedAt  time.Time // its last commit that made progress
-	ticks       []time.Time
+	advancedAt  time.Time   // its last commit that made progress
+	ticks       []time.Time // views share them
 	rhythm      Rhythm
 	flow        flow
 	returned    bool // from a departure, and it has not committed since
@@ -45,7 +45,7 @@ type Member struct {
 func (m *Member) LastAssigned() time.Time { return series.Last(m.assignments) }
 
 func (m *Member) tenure() view.Tenure {
-	return view.Tenure{Member: m.Member, Joined: m.Joined, Commits: slices.Clone(m.ticks)}
+	return view.Tenure{Member: m.Member, Joined: m.Joined, Commits: slices.Clip(m.ticks)}
 }
 
 func (r *Roster) find(id string) *Member {
@@ -241,7 +241,7 @@ func (r *Roster) assign(m *Member, partitions []cluster.TopicPartition, now time
 
 func (r *Roster) release(m *Member, d *Departure) {
 	for _, tp := range m.Assigned {
-		if p := r.positions[tp]; p != nil && p.owner == m {
+		if p := r.positions.get(tp); p != nil && p.owner == m {
 			p.owner, p.orphanedBy = nil, d
 		}
 	}

@@ -74,7 +74,7 @@ func (r *Roster) Memory(s *Sample) Memory {
 	for _, m := range r.members {
 		memory.Members[m.ID] = Signs{m.Joined, m.LastAssigned(), m.commits.last.time()}
 		for _, tp := range m.Assigned {
-			p := r.positions[tp]
+			p := r.positions.get(tp)
 			if p == nil || s.Backlog(tp).Records <= 1 {
 				continue
 			}

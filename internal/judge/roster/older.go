@@ -34,14 +34,14 @@ func (r *Roster) noteOpening(e *cluster.Event) {
 	if r.older.joined || len(r.older.openings) == maxOpenings {
 		return
 	}
-	o := opening{at: e.Time, positions: make(map[cluster.TopicPartition]position, len(r.positions))}
+	o := opening{at: e.Time, positions: make(map[cluster.TopicPartition]position)}
 	if e.Kind == cluster.MemberLeft {
 		o.left = e.Members[0].ID
 	} else {
 		o.listed = e.Members
 	}
-	for tp, p := range r.positions {
-		o.positions[tp] = position{offset: p.offset, commits: p.commits}
+	for p := range r.positions.all() {
+		o.positions[p.TopicPartition] = position{offset: p.offset, commits: p.commits}
 	}
 	r.older.openings = append(r.older.openings, o)
 }

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -26,17 +27,17 @@ type position struct {
 }
 
 func (r *Roster) position(tp cluster.TopicPartition) *position {
-	p := r.positions[tp]
+	p := r.positions.get(tp)
 	if p == nil {
 		p = &position{TopicPartition: tp, offset: cluster.Unknown}
-		r.positions[tp] = p
+		r.positions.add(p)
 	}
 	return p
 }
 
 // Position returns the commit on a partition, or Unknown, and when it was last seen to move.
 func (r *Roster) Position(tp cluster.TopicPartition) (commit int64, moved time.Time) {
-	if p := r.positions[tp]; p != nil {
+	if p := r.positions.get(tp); p != nil {
 		return p.offset, p.movedAt.time()
 	}
 	return cluster.Unknown, time.Time{}
@@ -45,8 +46,8 @@ func (r *Roster) Position(tp cluster.TopicPartition) (commit int64, moved time.T
 // Topics yields those on which the group has commits, some more than once.
 func (r *Roster) Topics() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for tp, p := range r.positions {
-			if p.offset >= 0 && !yield(tp.Topic) {
+		for p := range r.positions.all() {
+			if p.offset >= 0 && !yield(p.Topic) {
 				return
 			}
 		}
@@ -55,19 +56,23 @@ func (r *Roster) Topics() iter.Seq[string] {
 
 // ForgetTopics drops the positions on topics that have been deleted or made anew.
 func (r *Roster) ForgetTopics(topics map[string]bool) {
-	for tp := range r.positions {
-		if topics[tp.Topic] {
-			r.forget(tp)
+	for _, t := range slices.Clone(r.positions.topics) {
+		if topics[t.name] {
+			for _, p := range slices.Backward(slices.Clone(t.list)) {
+				r.forget(p.TopicPartition)
+			}
 		}
 	}
 }
 
 func (r *Roster) forget(tp cluster.TopicPartition) {
 	delete(r.habits.rare, tp)
-	if p := r.positions[tp]; p != nil && p.owner != nil {
+	switch p := r.positions.get(tp); {
+	case p == nil:
+	case p.owner != nil:
 		p.offset = cluster.Unknown
-	} else {
-		delete(r.positions, tp)
+	default:
+		r.positions.remove(p)
 	}
 }
 

@@ -70,7 +70,7 @@ func (f *flow) mean() float64 {
 // rate returns records a second, or 0 if the member has been silent for longer than its own gaps explain.
 func (f *flow) rate(silent time.Duration) float64 {
 	switch {
-	case silent > shortestWait && silent.Seconds() > 2*f.last:
+	case silent > ShortestWait && silent.Seconds() > 2*f.last:
 		return 0
 	case f.last >= 2*AutoCommit.Seconds(): // the mean still holds the time for which it had little to do
 		return max(f.mean(), f.lastRate)

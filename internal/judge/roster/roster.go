@@ -8,6 +8,7 @@
 package roster
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
@@ -63,7 +64,7 @@ type Roster struct {
 // present is what the roster starts afresh when its events do.
 type present struct {
 	members   []*Member
-	positions map[cluster.TopicPartition]*position
+	positions positions
 	older     older
 
 	heard         bool  // the offsets topic has spoken of this group
@@ -83,11 +84,7 @@ type present struct {
 
 // New returns a roster that knows nothing yet. isNew says that Foghorn saw the cluster without the group.
 func New(l Listener, isNew bool) *Roster {
-	return &Roster{listener: l, present: newPresent(), attendance: attendance{isNew: isNew}}
-}
-
-func newPresent() present {
-	return present{positions: make(map[cluster.TopicPartition]*position)}
+	return &Roster{listener: l, attendance: attendance{isNew: isNew}}
 }
 
 // A change is an event, with what a snapshot must add to stand in for the offsets topic.
@@ -104,7 +101,7 @@ func (r *Roster) Apply(e *cluster.Event) {
 		return
 	}
 	if r.retell {
-		r.present = newPresent()
+		r.present = present{}
 		r.listener.Retold()
 	}
 	r.heard = true
@@ -145,6 +142,7 @@ type Sample struct {
 	// Horizon is where the history that has been read begins, if the offsets topic holds more.
 	Horizon time.Time
 	Oldest  time.Duration // the age of the group's oldest unread record; 0 if unknown
+	Prompt  bool          // no record of it has waited for as long as [ShortestWait]
 	Backlog func(cluster.TopicPartition) Backlog
 	// EndAt returns the most that a log's end can have been at a time, or Unknown.
 	EndAt func(cluster.TopicPartition, time.Time) int64
@@ -195,6 +193,7 @@ func (r *Roster) Report(s *Sample) view.Roster {
 		Rebalancing:   r.rebalancing(s),
 		Rewind:        r.rewind,
 	}
+	report.Members = slices.Grow(report.Members, len(r.members))
 	for _, m := range r.members {
 		if !m.Away {
 			tenure := m.tenure()

@@ -8,20 +8,24 @@ import (
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
-// shortestWait is longer than the usual timers leave between commits.
-const shortestWait = time.Minute
+// ShortestWait is longer than the usual timers leave between commits.
+const ShortestWait = time.Minute
 
 // appendWaits adds the backlogs that a member has not moved for a while.
 func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time.Duration) []view.Wait {
 	busyAt, first := r.busyAt(m, s), len(waits)
+	lately := instantOf(s.Time.Add(-ShortestWait))
 	for _, tp := range m.Assigned {
-		p := r.positions[tp]
+		p := r.positions.get(tp)
 		if p == nil {
 			continue
 		}
 		p.passedOver = max(p.passedOver, busyAt)
+		if p.movedAt > lately && len(r.remembered.unmoved) == 0 { // as nearly all have
+			continue
+		}
 		since := series.Latest(r.unmovedSince(p, s), p.passedOver.time(), m.Joined)
-		if s.Time.Sub(since) < shortestWait {
+		if s.Time.Sub(since) < ShortestWait {
 			continue
 		}
 		backlog := s.Backlog(tp)
@@ -32,13 +36,13 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time
 			backlog.RecordSince = r.watched
 		}
 		since = series.Latest(since, backlog.RecordSince)
-		if s.Time.Sub(since) >= shortestWait {
+		if s.Time.Sub(since) >= ShortestWait {
 			h := r.habits.of(p, every)
 			waits = append(waits, view.Wait{
 				TopicPartition: tp,
 				Since:          since,
 				Owner:          m.Member,
-				PassedOver:     m.advancedAt.Sub(since) > shortestWait/2,
+				PassedOver:     m.advancedAt.Sub(since) > ShortestWait/2,
 				Usual:          h.usual(),
 				Longest:        max(h.Last, h.Before),
 				Rate:           m.flow.rate(0),
@@ -56,7 +60,7 @@ func (r *Roster) addInHand(waits []view.Wait, s *Sample) {
 	var inHand int64
 	for _, w := range waits {
 		records := s.Backlog(w.TopicPartition).Records
-		if end, commit := s.EndAt(w.TopicPartition, w.Since.Add(promptHold)), r.positions[w.TopicPartition].offset; end >= 0 && commit >= 0 {
+		if end, commit := s.EndAt(w.TopicPartition, w.Since.Add(promptHold)), r.positions.get(w.TopicPartition).offset; end >= 0 && commit >= 0 {
 			records = min(records, end-commit)
 		}
 		inHand += records
@@ -69,16 +73,16 @@ func (r *Roster) addInHand(waits []view.Wait, s *Sample) {
 // busyAt returns when a member last moved a deep backlog. A poll drains one
 // partition before the next, so it has not stopped on its others till then.
 func (r *Roster) busyAt(m *Member, s *Sample) (at instant) {
-	if len(m.Assigned) == 1 {
+	if len(m.Assigned) == 1 || s.Prompt {
 		return 0
 	}
 	for _, tp := range m.Assigned {
-		p := r.positions[tp]
+		p := r.positions.get(tp)
 		if p == nil || p.movedAt <= at {
 			continue
 		}
 		moved := r.rememberedMove(p, p.movedAt.time())
-		if backlog := s.Backlog(tp); backlog.Records > 1 && moved.Sub(backlog.RecordSince) > shortestWait {
+		if backlog := s.Backlog(tp); backlog.Records > 1 && moved.Sub(backlog.RecordSince) > ShortestWait {
 			at = max(at, instantOf(moved))
 		}
 	}

@@ -54,3 +54,12 @@ func Last[T any](list []T) (last T) {
 
 // Tail returns a list's last n elements, or all if it has fewer.
 func Tail[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
+
+// Slide is KeepLast for a list that is long, or that is shared: it moves and overwrites no element.
+func Slide[T any](list []T, v T, n int) []T {
+	list = Tail(list, n-1)
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, len(list)+len(list)/8+4), list...)
+	}
+	return append(list, v)
+}

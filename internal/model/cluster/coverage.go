@@ -23,6 +23,9 @@ type Coverage struct {
 	// is zero where that is all that the topic holds.
 	Since time.Time `json:"since,omitzero"`
 
+	// DeepSince is likewise, of those that are not Brief. It is set only while some are.
+	DeepSince time.Time `json:"deep_since,omitzero"`
+
 	// Skew is how far this machine's clock runs ahead of the brokers'.
 	Skew time.Duration `json:"skew,omitzero"`
 
@@ -53,6 +56,14 @@ func (c *Coverage) Of(g *Group) PartitionCoverage {
 		return PartitionCoverage{}
 	}
 	return c.Partitions[g.LogPartition]
+}
+
+// SinceOf returns the time from which a group's history has been read, or zero if that is all of it.
+func (c *Coverage) SinceOf(g *Group) time.Time {
+	if c.Of(g).Brief || !slices.ContainsFunc(c.Partitions, func(p PartitionCoverage) bool { return p.Brief }) {
+		return c.Since
+	}
+	return c.DeepSince
 }
 
 // Count returns how many partitions are needed, and how many of those pass the test.

@@ -1,6 +1,6 @@
 package cluster
 
-// News is what OffsetsTopic has said of the groups between two snapshots.
+// News is what OffsetsTopic has said of the groups between two snapshots. Nobody changes it.
 type News struct {
 	// Whole says, for each partition of that topic, that it has been read to its
 	// end, and that nothing was missed.

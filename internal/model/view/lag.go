@@ -81,8 +81,6 @@ const (
 // PartitionLag is a group's lag on one partition.
 type PartitionLag struct {
 	Number    int32
-	State     PartitionState
-	Blocked   bool  // the commit has reached an open transaction
 	Owner     int32 // index into the group's members, or Unknown
 	Committed int64 // or Unknown
 	End       int64 // or Unknown
@@ -106,8 +104,10 @@ type PartitionLag struct {
 	HeadEnd int64
 	Head    Content
 
-	Dated bool // Since needs no more questions
-	Lone  bool // the oldest offset is one that may be a marker
+	State   PartitionState
+	Blocked bool // the commit has reached an open transaction
+	Dated   bool // Since needs no more questions
+	Lone    bool // the oldest offset is one that may be a marker
 }
 
 // MayBeMarkers reports whether no offset past the commit is known to hold a record.

@@ -47,21 +47,22 @@ type Client struct {
 	dial         Dialer
 	certificates *certificates
 
-	last       *cluster.Snapshot
-	health     health
-	rights     rightsFacts
-	expected   []string       // groups to look for in the first snapshot
-	sizes      map[string]int // by group, while they do not all fit
-	disks      diskFacts
-	configs    configFacts
-	controller controllerFacts
-	shares     shareFacts
-	producers  producerFacts
-	newest     newestFacts
-	budget     budget
-	carried    carried
-	newsAt     time.Time // when the last sample took its news
-	fencedAt   time.Time
+	last         *cluster.Snapshot
+	health       health
+	rights       rightsFacts
+	expected     []string       // groups to look for in the first snapshot
+	sizes        map[string]int // by group, while they do not all fit
+	disks        diskFacts
+	configs      configFacts
+	controller   controllerFacts
+	shares       shareFacts
+	producers    producerFacts
+	newest       newestFacts
+	budget       budget
+	metadataTurn int
+	carried      carried
+	newsAt       time.Time // when the last sample took its news
+	fencedAt     time.Time
 
 	mu         sync.Mutex
 	versions   map[int32]*kversion.Versions

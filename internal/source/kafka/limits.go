@@ -74,8 +74,10 @@ func (r *round) shedGroups(sets map[int32]groupSet) {
 // size counts the partitions of the topics that a group reads. Each has a lag, with a commit or without.
 func (r *round) size(g *cluster.Group) (size int) {
 	counted := make(map[string]bool)
+	var last string
 	count := func(topic string) {
-		if !counted[topic] {
+		if topic != last && !counted[topic] {
+			last = topic
 			counted[topic] = true
 			if t := r.Topic(topic); t != nil {
 				size += len(t.Partitions)

@@ -165,7 +165,7 @@ func (r *round) addCommits(g *cluster.Group, news *cluster.GroupNews) {
 		return
 	}
 	var topic *cluster.Topic
-	commits := slices.DeleteFunc(news.Commits, func(o cluster.Offset) bool {
+	unseen := func(o cluster.Offset) bool {
 		if topic == nil || topic.Name != o.Topic {
 			topic = r.Topic(o.Topic)
 		}
@@ -176,8 +176,12 @@ func (r *round) addCommits(g *cluster.Group, news *cluster.GroupNews) {
 			}
 		}
 		return topic == nil
-	})
-	news.Commits, g.Offsets = commits, overlay(g.Offsets, commits)
+	}
+	commits := news.Commits
+	if slices.ContainsFunc(commits, unseen) {
+		commits = slices.DeleteFunc(slices.Clone(commits), unseen)
+	}
+	g.Offsets = overlay(g.Offsets, commits)
 }
 
 // overlay merges two lists that are in order. It changes neither, and may return either.

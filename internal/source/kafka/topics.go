@@ -29,13 +29,10 @@ func (r *round) readMetadata(ctx context.Context) error {
 	if reply.ClusterID != nil {
 		r.ID, r.Redpanda = *reply.ClusterID, strings.HasPrefix(*reply.ClusterID, "redpanda.")
 	}
-	for _, b := range reply.Brokers {
-		r.Brokers = append(r.Brokers, brokerOf(b.NodeID, b.Host, b.Port, b.Rack))
-	}
+	r.Brokers = brokersOf(reply)
 	if len(r.Brokers) == 0 {
 		return errors.New("the cluster lists no brokers. It may still be starting")
 	}
-	slices.SortFunc(r.Brokers, func(a, b cluster.Broker) int { return cmp.Compare(a.ID, b.ID) })
 
 	r.named = make(map[string]bool, len(reply.Topics))
 	for i := range reply.Topics {
@@ -89,8 +86,12 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 		if asked < most {
 			asked++
 			next = time.After(nextAfter)
+			request := r.metadataThroughKgo
+			if asked == 1 {
+				request = r.firstMetadata()
+			}
 			go func() {
-				reply, err := kmsg.NewPtrMetadataRequest().RequestWith(attempts, r.kgo)
+				reply, err := request(attempts)
 				answers <- answer{reply, err}
 			}()
 		}
@@ -107,6 +108,37 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 		}
 	}
 	return nil, err
+}
+
+func (c *Client) metadataThroughKgo(ctx context.Context) (*kmsg.MetadataResponse, error) {
+	return kmsg.NewPtrMetadataRequest().RequestWith(ctx, c.kgo)
+}
+
+// firstMetadata goes round kgo while the brokers stay as they are. kgo needs only
+// their addresses, and would make two copies of all the partitions.
+func (r *round) firstMetadata() func(context.Context) (*kmsg.MetadataResponse, error) {
+	if r.last == nil || r.health.outage || len(r.health.failing) > 0 {
+		return r.metadataThroughKgo
+	}
+	known := r.last.Brokers
+	r.metadataTurn++
+	id := known[r.metadataTurn%len(known)].ID
+	return func(ctx context.Context) (*kmsg.MetadataResponse, error) {
+		reply, err := ask[*kmsg.MetadataResponse](ctx, r.Client, id, kmsg.NewPtrMetadataRequest())
+		sameAddress := func(a, b cluster.Broker) bool { return a.ID == b.ID && a.Address == b.Address }
+		if err != nil || reply.ErrorCode != 0 || !slices.EqualFunc(brokersOf(reply), known, sameAddress) {
+			return r.metadataThroughKgo(ctx)
+		}
+		return reply, nil
+	}
+}
+
+func brokersOf(reply *kmsg.MetadataResponse) (brokers []cluster.Broker) {
+	for _, b := range reply.Brokers {
+		brokers = append(brokers, brokerOf(b.NodeID, b.Host, b.Port, b.Rack))
+	}
+	slices.SortFunc(brokers, func(a, b cluster.Broker) int { return cmp.Compare(a.ID, b.ID) })
+	return brokers
 }
 
 func topicOf(t *kmsg.MetadataResponseTopic) cluster.Topic {

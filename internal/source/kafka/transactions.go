@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -27,7 +28,7 @@ func (r *round) readTransactions(ctx context.Context) {
 	waits := make(waiting)
 	for i := range r.Groups {
 		if g := &r.Groups[i]; len(g.Members) > 0 {
-			for _, o := range r.unmoved(g) {
+			for o := range r.unmoved(g) {
 				if p := r.Topic(o.Topic).Partition(o.Partition); p != nil && o.At < p.End {
 					waits[o.TopicPartition] = p
 				}
@@ -49,19 +50,21 @@ func (r *round) holding(waits waiting) bool {
 	return false
 }
 
-// unmoved returns the group's offsets that the last sample did not show lower.
-func (r *round) unmoved(g *cluster.Group) []cluster.Offset {
-	if r.last == nil || r.last.Group(g.Name) == nil {
-		return g.Offsets
+// unmoved yields the group's offsets that the last sample did not show lower.
+func (r *round) unmoved(g *cluster.Group) iter.Seq[*cluster.Offset] {
+	var before []cluster.Offset
+	if r.last != nil && r.last.Group(g.Name) != nil {
+		before = r.last.Group(g.Name).Offsets
 	}
-	before := r.last.Group(g.Name).Offsets
-	var unmoved []cluster.Offset
-	for i, o := range g.Offsets {
-		if i >= len(before) || before[i].TopicPartition != o.TopicPartition || before[i].At >= o.At {
-			unmoved = append(unmoved, o)
+	return func(yield func(*cluster.Offset) bool) {
+		for i := range g.Offsets {
+			o := &g.Offsets[i]
+			moved := i < len(before) && before[i].At < o.At && before[i].TopicPartition == o.TopicPartition
+			if !moved && !yield(o) {
+				return
+			}
 		}
 	}
-	return unmoved
 }
 
 // before returns what the last sample said of a partition, or nil.
@@ -77,6 +80,12 @@ func (r *round) before(tp cluster.TopicPartition) *cluster.Partition {
 
 // readStables finds the open transactions. One stays open until a broker says otherwise.
 func (r *round) readStables(ctx context.Context, waits waiting) {
+	if r.last != nil && r.last.NoTransactions && !r.named[transactionsTopic] {
+		for _, p := range waits {
+			p.Stable = p.End
+		}
+		return
+	}
 	for tp, p := range waits {
 		if was := r.before(tp); was != nil && was.Stable < was.End {
 			p.Stable = min(was.Stable, p.End)

@@ -1,6 +1,7 @@
 package offsetlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -11,6 +12,7 @@ func (r *Reader) Coverage(now time.Time) cluster.Coverage {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := cluster.Coverage{Problem: r.problem, Denied: r.denied, Bytes: r.bytes, Skew: r.skew.value()}
+	var deepSince time.Time
 	for _, p := range r.partitions {
 		if p.shed() || p.stalled {
 			c.Partitions = append(c.Partitions, cluster.PartitionCoverage{Needed: true, Shed: p.shed(), Stalled: p.stalled})
@@ -38,6 +40,12 @@ func (r *Reader) Coverage(now time.Time) cluster.Coverage {
 		if p.cut > p.start && p.since.After(c.Since) {
 			c.Since = p.since
 		}
+		if p.cut > p.start && p.deep == nil && p.since.After(deepSince) {
+			deepSince = p.since
+		}
+	}
+	if slices.ContainsFunc(c.Partitions, func(p cluster.PartitionCoverage) bool { return p.Brief }) {
+		c.DeepSince = deepSince
 	}
 	return c
 }

@@ -12,7 +12,7 @@ const (
 	// newsPatience is the longest that a snapshot waits for the topic.
 	newsPatience = time.Second
 	// mostNews bounds the commits and groups that are held while no snapshot is taken.
-	mostNews = 1_100_000
+	mostNews = 2_000_000
 )
 
 // A journal gathers the news since the last snapshot.
@@ -59,11 +59,25 @@ func (j *journal) of(group string) *cluster.GroupNews {
 	}
 	news = &cluster.GroupNews{}
 	if last := j.last[group]; last != nil {
-		news.Commits = make([]cluster.Offset, 0, len(last.Commits))
+		// The same partitions will come, in any order. Each gets its place now.
+		news.Commits = slices.Clone(last.Commits)
+		for i := range news.Commits {
+			news.Commits[i].At = cluster.Unknown
+		}
+		j.size += len(news.Commits)
 	}
 	j.groups[group] = news
 	j.size++
 	return news
+}
+
+// take returns the news, which nobody may change, and starts afresh.
+func (j *journal) take() map[string]*cluster.GroupNews {
+	for _, news := range j.groups {
+		news.Commits = slices.DeleteFunc(news.Commits, func(o cluster.Offset) bool { return o.At < 0 })
+	}
+	*j = journal{last: j.groups}
+	return j.last
 }
 
 // Following reports whether any partition is being read as it is written.
@@ -83,13 +97,12 @@ func (r *Reader) News(ctx context.Context, ends map[int32]int64) cluster.News {
 	r.catchUp(ctx, ends)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	news := cluster.News{Whole: make([]bool, len(r.partitions)), Groups: r.journal.groups}
+	news := cluster.News{Whole: make([]bool, len(r.partitions)), Groups: r.journal.take()}
 	for i, p := range r.partitions {
 		end, known := ends[p.number]
 		news.Whole[i] = known && p.journalled && !p.recent.missed && p.followed() && p.recent.next >= end
 		p.journalled, p.recent.readsMetadata, p.recent.missed = p.replayed, p.replayed, false
 	}
-	r.journal = journal{last: r.journal.groups}
 	return news
 }
 
