@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"time"
 )
 
 // A monitor is one program in one mode, at its defaults but for where to
@@ -30,13 +31,13 @@ const foghorn = "Foghorn"
 
 type binaries struct{ foghorn, kminion, kafkaExporter, burrow string }
 
-// monitors returns Foghorn, and then the peers that were given.
-func (b binaries) monitors() ([]monitor, error) {
+// monitors returns Foghorn, and then the peers that were given. refresh is Foghorn's.
+func (b binaries) monitors(refresh time.Duration) ([]monitor, error) {
 	exporterLag := lagMetric{"kafka_consumergroup_lag", "consumergroup", "topic", "partition"}
 	kminionLag := lagMetric{"kminion_kafka_consumer_group_topic_partition_lag", "group_id", "topic_name", "partition_id"}
 	burrowLag := lagMetric{"burrow_kafka_consumer_partition_lag", "consumer_group", "topic", "partition"}
 
-	given := []monitor{{name: foghorn, binary: b.foghorn, setup: setUpFoghorn, lag: exporterLag}}
+	given := []monitor{{name: foghorn, binary: b.foghorn, setup: setUpFoghorn(refresh), lag: exporterLag}}
 	for _, m := range []monitor{
 		{name: "KMinion, admin API", binary: b.kminion, setup: setUpKMinion("adminApi"), lag: kminionLag},
 		{name: "KMinion, offsets topic", binary: b.kminion, setup: setUpKMinion("offsetsTopic"), lag: kminionLag, readsHistory: true},
@@ -58,8 +59,10 @@ func (b binaries) monitors() ([]monitor, error) {
 	return given, nil
 }
 
-func setUpFoghorn(brokers string, port int) launch {
-	return launch{args: []string{"serve", "--brokers", brokers, "--listen", loopback(port), "--interval", interval.String(), "--data-dir", "data"}}
+func setUpFoghorn(refresh time.Duration) func(string, int) launch {
+	return func(brokers string, port int) launch {
+		return launch{args: []string{"serve", "--brokers", brokers, "--listen", loopback(port), "--interval", refresh.String(), "--data-dir", "data"}}
+	}
 }
 
 func setUpKMinion(mode string) func(string, int) launch {

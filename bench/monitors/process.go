@@ -19,7 +19,7 @@ func (t *trial) start(ctx context.Context) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	l := t.setup(t.Address(), t.monitorPort())
+	l := t.setup(t.brokers, t.port)
 	for name, text := range l.files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			return nil, err
@@ -50,7 +50,7 @@ func (t *trial) start(ctx context.Context) (stop func(), err error) {
 
 // get asks for gzip, as Prometheus does. The time is to the last byte, before unpacking.
 func (t *trial) get(ctx context.Context, path string) (body []byte, took time.Duration, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(t.monitorPort())+path, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+loopback(t.port)+path, nil)
 	if err != nil {
 		return nil, 0, err
 	}

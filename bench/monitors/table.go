@@ -18,6 +18,7 @@ type measure struct {
 	// Foghorn's figure may be at most share of the best peer's, or else at most limit.
 	share, limit float64
 	against      *measure // the peers' row, if not this one
+	ofReaders    bool     // only the peers that read __consumer_offsets count
 }
 
 var (
@@ -37,7 +38,18 @@ var (
 	soakCPU       = &measure{name: "Soak: CPU, s a minute", decimals: 2, share: 0.5, against: ownCPU}
 	soakMemory    = &measure{name: "Soak: peak memory, MiB", share: 1, against: peakMemory}
 
-	measures = []*measure{completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, brokerCPU, servingCPU, adminRequests, fetchRequests, slowestPage, soakCPU, soakMemory, floodRate, floodCPU}
+	liveMemory   = &measure{name: "Peak memory, MiB", share: 2.0 / 3}
+	bytesRead    = &measure{name: "Read from the broker, MiB a minute", decimals: 1, share: 0.9, ofReaders: true}
+	slowestQuery = &measure{name: "Slowest GraphQL query, s", decimals: 3}
+	liveCheck    = &measure{name: "`check` from cold, s", decimals: 2}
+	farCheck     = &measure{name: "From far away: `check`, s", decimals: 1, limit: 10}
+	farServe     = &measure{name: "From far away: `serve` names each loop, s", decimals: 1, limit: 10}
+	farHistory   = &measure{name: "From far away: `serve` has all history, s"}
+
+	measures = []*measure{
+		completeLag, wholeHistory, coldCheck, scrapeTime, ownCPU, peakMemory, liveMemory, bytesRead, brokerCPU, servingCPU, adminRequests, fetchRequests,
+		slowestPage, slowestQuery, liveCheck, farCheck, farServe, farHistory, soakCPU, soakMemory, floodRate, floodCPU,
+	}
 )
 
 // figures are those of one run.
@@ -57,13 +69,13 @@ func (f figures) String() string {
 type table []column
 
 type column struct {
-	name string
+	monitor
 	runs map[*measure][]float64
 }
 
 func newTable(monitors []monitor) (t table) {
 	for _, m := range monitors {
-		t = append(t, column{m.name, make(map[*measure][]float64)})
+		t = append(t, column{m, make(map[*measure][]float64)})
 	}
 	return t
 }
@@ -105,7 +117,7 @@ func (t table) verdict(m *measure) string {
 	}
 	least := slices.Min(t[0].runs[m])
 	for _, c := range t[1:] {
-		if runs := c.runs[peers]; len(runs) > 0 {
+		if runs := c.runs[peers]; len(runs) > 0 && (c.readsHistory || !m.ofReaders) {
 			best, least = min(best, rig.Median(runs)), min(least, slices.Min(runs))
 		}
 	}
@@ -119,5 +131,5 @@ func (t table) verdict(m *measure) string {
 	case least <= 0:
 		return "cannot tell: the noise is larger than the figures"
 	}
-	return fmt.Sprintf("%.2f of the best, at most %v: %s", own/best, m.share, outcome[own <= best*m.share])
+	return fmt.Sprintf("%.2f of the best, at most %.2g: %s", own/best, m.share, outcome[own <= best*m.share])
 }

@@ -3,22 +3,19 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/foghorn/foghorn/bench/rig"
-	"github.com/foghorn/foghorn/internal/output/report"
 )
 
 const (
-	interval = 15 * time.Second // between refreshes, and between scrapes
+	interval = 15 * time.Second // between scrapes, and on the idle crowd between refreshes
 	scrapes  = 4
 	window   = scrapes * interval
 	patience = 5 * time.Minute // for a monitor to get the lag right
@@ -29,11 +26,17 @@ type trial struct {
 	*crowd
 	monitor
 	scratch string
+	brokers string
+	port    int // on which it listens
 
 	pid   int
 	began time.Time
 	ended chan struct{}
 	log   string
+}
+
+func (c *crowd) trial(m monitor, scratch string) *trial {
+	return &trial{crowd: c, monitor: m, scratch: scratch, brokers: c.Address(), port: c.Port + 10}
 }
 
 // run starts the monitor from nothing, and then watches it for a window.
@@ -158,28 +161,11 @@ func (t *trial) watch(ctx context.Context, times int, inspect func(scrape []byte
 	return cpu, seconds, err
 }
 
-// browse returns the seconds that the slowest of Foghorn's main pages takes.
-func (t *trial) browse(ctx context.Context) (slowest float64, err error) {
-	for _, path := range []string{"/", "/groups", "/groups?q=7&sort=lag", "/group?name=" + groupName(1), "/topics", "/topic?name=" + topicName(1), "/brokers", "/findings"} {
-		_, took, err := t.get(ctx, path)
-		if err != nil {
-			return 0, err
-		}
-		slowest = max(slowest, took.Seconds())
-	}
-	return slowest, nil
-}
-
 // check times `foghorn check`, and verifies the lag that it reports.
 func (t *trial) check(ctx context.Context) (seconds float64, err error) {
-	cmd := exec.CommandContext(ctx, t.binary, "check", "--json", "--brokers", t.Address())
-	cmd.Dir, cmd.Env = t.scratch, []string{}
-	began := time.Now()
-	out, exit := cmd.Output() // its exit code is a verdict
-	seconds = time.Since(began).Seconds()
-	var r report.Report
-	if err := json.Unmarshal(out, &r); err != nil || len(r.Groups) != t.groups {
-		return 0, errors.Join(fmt.Errorf("check reports %d groups out of %d", len(r.Groups), t.groups), err, exit)
+	r, out, seconds, err := t.report(ctx)
+	if err != nil {
+		return 0, err
 	}
 	lags := make(map[string]*int64)
 	for _, g := range r.Groups {

@@ -59,6 +59,16 @@ func Usage(pid int) (cpu time.Duration, mebibytes float64, err error) {
 	return time.Duration(stat.CPUTime() * float64(time.Second)), float64(status.VmHWM) / (1 << 20), err
 }
 
+// BytesRead returns what a process has read so far, from sockets and files.
+func BytesRead(pid int) (uint64, error) {
+	p, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
+	}
+	io, err := p.IO()
+	return io.RChar, err
+}
+
 // Median returns the middle of at least one value.
 func Median(values []float64) float64 {
 	sorted, n := slices.Sorted(slices.Values(values)), len(values)

@@ -23,6 +23,9 @@ const (
 	commitsEach = 50
 )
 
+// uncompacted keeps a large crowd's history from shrinking between runs.
+const uncompacted = "--set=log.cleaner.min.compaction.lag.ms=86400000"
+
 func groupName(g int) string { return fmt.Sprintf("group-%05d", g) }
 func topicName(g int) string { return fmt.Sprintf("topic-%04d", g%topics) }
 func trueLag(g int) int      { return g % 50 }
@@ -34,8 +37,7 @@ type crowd struct {
 	broker int // its process id
 }
 
-func (c *crowd) jmxPort() int     { return c.Port + 1 }
-func (c *crowd) monitorPort() int { return c.Port + 2 }
+func (c *crowd) jmxPort() int { return c.Port + 1 }
 
 // findBroker returns the broker's process id, or 0 if the lab is not running.
 func (c *crowd) findBroker(ctx context.Context) (int, error) {
@@ -52,7 +54,6 @@ func (c *crowd) gather(ctx context.Context) (err error) {
 		return nil
 	}
 	const jmx = "--jvm=-Dcom.sun.management.jmxremote."
-	const uncompacted = "--set=log.cleaner.min.compaction.lag.ms=86400000" // or a large crowd's history would shrink between runs
 	_, err = c.Run(ctx, "start", uncompacted, fmt.Sprint(jmx, "port=", c.jmxPort()), jmx+"host=127.0.0.1", jmx+"authenticate=false", jmx+"ssl=false", "--jvm=-Djava.rmi.server.hostname=127.0.0.1")
 	if err != nil {
 		return err
