@@ -4,12 +4,12 @@ groups:
   - name: foghorn-findings
     rules:
       - alert: FoghornCritical
-        expr: max without (instance) (foghorn_finding{severity="critical"})
+        expr: max without (instance) (foghorn_finding{severity="critical"}) unless max without (instance) (foghorn_finding_silenced)
         annotations:
           summary: "{{ $labels.code }} in {{ $labels.cluster_name }}: {{ $labels.group }}{{ $labels.topic }}{{ $labels.subject }}"
           description: Foghorn's dashboard, or `foghorn check`, has the evidence and the advice.
       - alert: FoghornWarning
-        expr: max without (instance) (foghorn_finding{severity="warning"})
+        expr: max without (instance) (foghorn_finding{severity="warning"}) unless max without (instance) (foghorn_finding_silenced)
         for: 2m
         annotations:
           summary: "{{ $labels.code }} in {{ $labels.cluster_name }}: {{ $labels.group }}{{ $labels.topic }}{{ $labels.subject }}"
@@ -37,3 +37,8 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "Foghorn cannot deliver to {{ $labels.receiver }}."}
+      - alert: FoghornReloadFailed
+        expr: foghorn_config_reload_ok == 0
+        for: 10m
+        annotations:
+          summary: Foghorn has refused its changed configuration, and would not start with it. Its log has the lines.

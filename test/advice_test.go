@@ -64,7 +64,7 @@ func TestAdviceWorks(t *testing.T) {
 		})
 		return s
 	}
-	alerts := startAlertmanager(t)
+	alerts := startAlertmanager(t, alertmanager)
 	s := start("--config", write(t, "foghorn.yaml", "alerts: [{alertmanager: 'http://"+alertmanager+"'}]"))
 	l.play(write(t, "calm.toml", adviceDefaults+"[calm]\nrecord_ms = 300\nrate = 1\n"))
 	looping := l.play(write(t, "loop.toml", adviceDefaults+"[fewer]\nbacklog = 1500\n[longer]\nbacklog = 1500\n"))

@@ -22,7 +22,7 @@ type notified struct {
 	seen sync.Map
 }
 
-func startAlertmanager(t *testing.T) *notified {
+func startAlertmanager(t *testing.T, address string) *notified {
 	n := &notified{t: t}
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var message struct {
@@ -34,13 +34,13 @@ func startAlertmanager(t *testing.T) *notified {
 		_ = json.NewDecoder(r.Body).Decode(&message)
 		for _, a := range message.Alerts {
 			if strings.Contains(a.Annotations["advice"], "max.poll.records=") && strings.Contains(a.GeneratorURL, "/finding?") {
-				n.seen.Store(a.Status+" "+a.Labels["code"]+" "+a.Labels["group"], true)
+				n.seen.Store(a.Status+" "+a.Labels["code"]+" "+a.Labels["group"], a.Labels["team"])
 			}
 		}
 	}))
 	t.Cleanup(hook.Close)
 	config := write(t, "alertmanager.yaml", "route: {receiver: hook, group_wait: 1s, group_interval: 1s}\nreceivers: [{name: hook, webhook_configs: [{url: '"+hook.URL+"'}]}]")
-	background(t, exec.Command("prometheus-alertmanager", "--config.file", config, "--web.listen-address", alertmanager, "--cluster.listen-address=", "--storage.path", t.TempDir()))
+	background(t, exec.Command("prometheus-alertmanager", "--config.file", config, "--web.listen-address", address, "--cluster.listen-address=", "--storage.path", t.TempDir()))
 	return n
 }
 

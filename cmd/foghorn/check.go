@@ -80,7 +80,7 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*view.View, er
 		if i == 0 {
 			opts.Progress = bar.Show
 		}
-		work.Go(func() { views[i] = m.Check(ctx, opts) })
+		work.Go(func() { views[i] = m.Check(ctx, opts).Marked(cfg.Owners(), nil) })
 	}
 	work.Wait()
 	return views, nil

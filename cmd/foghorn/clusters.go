@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
@@ -11,6 +12,8 @@ import (
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
+	"github.com/foghorn/foghorn/internal/text/secret"
+	"github.com/foghorn/foghorn/internal/text/textfile"
 )
 
 // clusterFlags name the clusters to watch.
@@ -39,6 +42,23 @@ func (f *clusterFlags) overrides() config.Overrides {
 type target struct {
 	monitor.Cluster
 	scraper promql.Querier // its Prometheus, if that holds the history
+
+	stated     *config.Cluster
+	connection connection
+}
+
+// A connection is all that decides how a cluster is reached and what is read of it. Two are compared deeply.
+type connection struct {
+	config.Cluster
+	properties string // of its command_config, with their secrets
+	interval   config.Duration
+}
+
+func connectionOf(c config.Cluster, interval config.Duration) connection {
+	c.Groups, c.GroupRules, c.TopicRules, c.Mute = nil, nil, nil, nil
+	text, _ := textfile.Read(c.CommandConfig) // login.Load reports its faults
+	properties, _ := secret.Expand(string(text), filepath.Dir(c.CommandConfig))
+	return connection{c, properties, interval}
 }
 
 func targets(cfg *config.Config) ([]target, error) {
@@ -51,7 +71,7 @@ func targets(cfg *config.Config) ([]target, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.Interval = time.Duration(cfg.Interval)
+		t.Interval, t.stated, t.connection = time.Duration(cfg.Interval), c, connectionOf(*c, cfg.Interval)
 		all = append(all, t)
 	}
 	return all, nil

@@ -37,5 +37,6 @@ func (cmd *demoCommand) Run(ctx context.Context, c console) error {
 			{Match: config.Exactly(demo.SilentTopic), MaxSilence: config.Duration(demo.MaxSilence)},
 		}}},
 	}
-	return service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil)), shop: shop}.run(ctx, c)
+	s := service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil)), shop: shop}
+	return s.run(ctx, c)
 }

@@ -23,13 +23,16 @@ import (
 var version string
 
 type commands struct {
-	Check      checkCommand                 `cmd:"" help:"Judge a cluster once, and say what is wrong and what to change."`
-	Serve      serveCommand                 `cmd:"" help:"Watch clusters, and serve the dashboard, GraphQL and metrics."`
-	Record     recordCommand                `cmd:"" help:"Write what Foghorn sees of a cluster to a file, which check and serve can replay."`
-	Explain    explainCommand               `cmd:"" help:"Give the same diagnosis from logs and settings files. It needs no cluster."`
-	Demo       demoCommand                  `cmd:"" help:"Serve the dashboard for a small built-in cluster. It needs no Kafka."`
-	TestAlert  testAlertCommand             `cmd:"" help:"Send a test alert to each receiver."`
-	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
+	Check       checkCommand                 `cmd:"" help:"Judge a cluster once, and say what is wrong and what to change."`
+	Serve       serveCommand                 `cmd:"" help:"Watch clusters, and serve the dashboard, GraphQL and metrics."`
+	Record      recordCommand                `cmd:"" help:"Write what Foghorn sees of a cluster to a file, which check and serve can replay."`
+	Explain     explainCommand               `cmd:"" help:"Give the same diagnosis from logs and settings files. It needs no cluster."`
+	Demo        demoCommand                  `cmd:"" help:"Serve the dashboard for a small built-in cluster. It needs no Kafka."`
+	Silence     silenceCommand               `cmd:"" help:"Stop some alerts of a running Foghorn for a time."`
+	MCP         mcpCommand                   `cmd:"" name:"mcp" help:"Answer an assistant over standard input, by the Model Context Protocol."`
+	TestAlert   testAlertCommand             `cmd:"" help:"Send a test alert to each receiver, or show where a finding would go."`
+	CheckConfig checkConfigCommand           `cmd:"" help:"Check Foghorn's YAML file, and the files that it names. It needs no cluster."`
+	Completion  kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in your shell."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -77,6 +80,7 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ExplicitGroups([]kong.Group{{Key: "Where", Title: "To send nothing, and show where a finding would go:"}}),
 		kong.Bind(c),
 	)
 	// The shell calls Foghorn itself to complete a line.

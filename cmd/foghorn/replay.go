@@ -69,10 +69,10 @@ func (f *captureFile) copy(ctx context.Context, write func(cluster.Observation) 
 
 // replay judges the capture, with what the configuration says of the cluster's groups.
 func (f *captureFile) replay(ctx context.Context, cfg *config.Config, only []string, each func(*view.View)) (*monitor.Replay, error) {
-	c := monitor.Cluster{Only: only}
+	c := monitor.Cluster{Only: only, Teams: cfg.Owners()}
 	for i := range cfg.Clusters {
 		if stated := &cfg.Clusters[i]; len(cfg.Clusters) == 1 || stated.Name == f.Setup.Name {
-			c.Groups, c.GroupRules, c.Muted = stated.Settings(), stated.Rules(), stated.Muted
+			c.Groups, c.GroupRules, c.TopicRules, c.Muted = stated.Settings(), stated.Rules(), stated.Silences(), stated.Muted
 		}
 	}
 	replay, err := c.Replay(ctx, f.Reader, each)
@@ -82,16 +82,24 @@ func (f *captureFile) replay(ctx context.Context, cfg *config.Config, only []str
 	return replay, nil
 }
 
-// replayedCluster judges a whole capture, and keeps its charts in dir. The caller closes their store.
-func replayedCluster(ctx context.Context, cfg *config.Config, path, dir string) (*board.Cluster, error) {
+// replayedCluster judges a whole capture. It keeps the charts in a directory of their own, until remove is called.
+func replayedCluster(ctx context.Context, cfg *config.Config, path string) (_ *board.Cluster, remove func(), _ error) {
 	f, err := openCapture(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer f.close()
+	dir, err := os.MkdirTemp("", "foghorn-replay-")
+	if err != nil {
+		return nil, nil, err
+	}
 	store, err := history.Open(filepath.Join(dir, "history"), history.StoreOptions{})
 	if err != nil {
-		return nil, err
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	remove = func() {
+		store.Close()
+		os.RemoveAll(dir)
 	}
 	c := &board.Cluster{Name: f.Setup.Name, Charts: &charts.Charts{Name: f.Setup.Name, Store: store}}
 	last := &view.View{}
@@ -103,7 +111,8 @@ func replayedCluster(ctx context.Context, cfg *config.Config, path, dir string) 
 		last = v
 	})
 	if err != nil {
-		return nil, errors.Join(err, store.Close())
+		remove()
+		return nil, nil, err
 	}
-	return c, nil
+	return c, remove, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -46,13 +47,15 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if strings.HasPrefix(r.URL.Path, "/alerts") {
-			_, _ = said.Write(body)
+			_, _ = said.Write(bytes.Replace(body, []byte(`"routing_key":"`+planted), nil, 1)) // where PagerDuty takes it
 			defer func() { alerted <- struct{}{} }()
 		}
 		_, password, _ := r.BasicAuth()
 		http.Error(w, fmt.Sprint(r.URL, r.Header, password, string(body)), http.StatusUnauthorized)
 	}))
 	defer echo.Close()
+	mail, _ := net.Listen("tcp", "127.0.0.1:0")
+	mail.Close()
 	withLogin := strings.Replace(echo.URL, "//", "//user:"+planted+"@", 1)
 	broker := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "u", "other"))
 	defer broker.Close()
@@ -62,22 +65,31 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 	save(t, "scram", sasl+"SCRAM-SHA-512\nsasl.username=u\nsasl.password=${env:PLANTED}")
 	save(t, "oauth", sasl+"OAUTHBEARER\nsasl.oauthbearer.client.id=u\nsasl.oauthbearer.client.secret="+planted+"\nsasl.oauthbearer.token.endpoint.url="+echo.URL+"/?key="+planted)
 	save(t, "stores", "security.protocol=SSL\nssl.keystore.location=plain\nssl.keystore.password="+planted+"\nssl.key.password="+planted+"\nssl.truststore.password="+planted)
+	save(t, "short", "{alerts: [{pagerduty: "+planted+"}], access: {tokens: [{name: a, token: "+planted+"}], oidc: {issuer: 'https://u:"+planted+"@idp'}}}")
+	t.Setenv("FOGHORN_TOKEN", planted+"-0123456789abcdef")
 	save(t, "empty", "interval: 5s")
 	save(t, "web", "basic_auth_users: {admin: "+planted+"}")
 	save(t, "alias", "clusters: [{prometheus: {password: *"+planted+"}}]")
-	save(t, "foghorn.yaml", strings.NewReplacer("BROKER", broker.ListenAddrs()[0], "LOGIN", withLogin, "ECHO", echo.URL, "SECRET", planted).Replace(`
+	save(t, "foghorn.yaml", strings.NewReplacer("BROKER", broker.ListenAddrs()[0], "LOGIN", withLogin, "ECHO", echo.URL, "MAIL", mail.Addr().String(), "SECRET", planted).Replace(`
 alerts:
   - {slack: "ECHO/alerts/SECRET"}
   - {webhook: "ECHO/alerts?token=SECRET", headers: {Authorization: "Bearer ${env:PLANTED}"}}
   - {alertmanager: "LOGIN/alerts"}
+  - {msteams: "ECHO/alerts?sig=SECRET"}
+  - {pagerduty: SECRET0123456789012345678901234, pagerduty_url: "ECHO/alerts"}
+  - {email: {server: "MAIL", from: f@example.com, to: t@example.com, username: u, password: SECRET}}
+access:
+  tokens: [{name: test, token: SECRET-0123456789abcdef, operator: true}]
+  oidc: {issuer: "ECHO", client_id: f, client_secret: SECRET, viewers: staff}
 clusters:
-  - {name: plain, brokers: BROKER, command_config: plain, prometheus: {url: "LOGIN/?key=SECRET"}}
+  - {name: plain, brokers: BROKER, command_config: plain, connect: "LOGIN/SECRET", prometheus: {url: "LOGIN/?key=SECRET"}}
   - {name: scram, brokers: BROKER, command_config: scram, prometheus: {url: "ECHO", username: u, password: SECRET}}
   - {name: oauth, brokers: BROKER, command_config: oauth, prometheus: {url: "ECHO", bearer_token: SECRET, headers: {X-Key: SECRET}}}
 `))
 
 	for _, command := range []string{
 		"check --config foghorn.yaml", "check --config foghorn.yaml --json", "test-alert --config foghorn.yaml", "check --config alias",
+		"check-config short", "silence list --url " + withLogin, "mcp --url " + withLogin, "check --brokers b --connect u:" + planted + "@b",
 		"check --brokers b --command-config stores", "serve --brokers b --web-config web", "check --brokers u:" + planted + "@b:1", "check --prometheus http://u:" + planted + "@b:port",
 	} {
 		code, out := foghorn(t, strings.Fields(command)...)
@@ -91,11 +103,20 @@ clusters:
 
 	t.Run("serve", func(t *testing.T) {
 		address := serving(t, &said, "serve", "--config", "foghorn.yaml", "--data-dir", "data")
-		for range 3 { // each receiver is told that no broker can be reached
+		get := func(t *testing.T, url string) (int, string) {
+			resp, err := (&remote{}).client().Get(url)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer resp.Body.Close()
+			body, _ := io.ReadAll(resp.Body)
+			return resp.StatusCode, string(body)
+		}
+		for range 5 { // each receiver is told that no broker can be reached
 			<-alerted
 		}
 		for _, cluster := range []string{"plain", "scram", "oauth"} {
-			for _, path := range []string{"/", "/sources", "/findings", "/groups", "/topics", "/brokers"} {
+			for _, path := range []string{"/", "/auth/login", "/silences", "/clusters", "/sources", "/findings", "/groups", "/topics", "/brokers"} {
 				_, body := get(t, address+path+"?cluster="+cluster)
 				fmt.Fprint(&said, body)
 			}
@@ -122,7 +143,7 @@ clusters:
 	})
 
 	all := said.String()
-	for _, want := range []string{"broker-unreachable", "cannot deliver alerts", "foghorn_alert_failures_total", "prometheusProblem", `{"metrics":`, `{"snapshot":`} {
+	for _, want := range []string{"broker-unreachable", "cannot deliver alerts", "foghorn_alert_failures_total", "prometheusProblem", "cannot reach the provider", "Give its login in the address", `{"metrics":`, `{"snapshot":`} {
 		if !strings.Contains(all, want) {
 			t.Errorf("%q is nowhere, so the search proves nothing", want)
 		}

@@ -6,28 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"os"
-	"path/filepath"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/monitor"
+	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/output/access"
 	"github.com/foghorn/foghorn/internal/output/alert"
 	"github.com/foghorn/foghorn/internal/output/budget"
 	"github.com/foghorn/foghorn/internal/output/exporter"
 	"github.com/foghorn/foghorn/internal/output/graph"
+	"github.com/foghorn/foghorn/internal/output/mcp"
 	"github.com/foghorn/foghorn/internal/output/server"
 	"github.com/foghorn/foghorn/internal/output/web"
 	"github.com/foghorn/foghorn/internal/store/board"
-	"github.com/foghorn/foghorn/internal/store/charts"
-	"github.com/foghorn/foghorn/internal/store/history"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
 
@@ -44,15 +43,17 @@ type serveCommand struct {
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	o := cmd.overrides()
 	o.Listen, o.DataDir, o.WebConfig, o.ExternalURL = cmd.Listen, cmd.DataDir, cmd.WebConfig, cmd.ExternalURL
-	cfg, err := config.Load(o)
-	if err != nil {
-		return err
-	}
-	s := service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil))}
+	o.File, o.Logins = o.Path(), true
+	s := service{allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil))}
 	if cmd.LogFormat == "json" {
 		s.log = slog.New(slog.NewJSONHandler(c.err, nil))
 	}
-	defer outliveHangups(s.log)()
+	s.reloads = newReloader(o, s.log)
+	defer s.reloads.close()
+	var err error
+	if s.cfg, err = config.Load(o); err != nil {
+		return err
+	}
 	if cmd.Replay != "" {
 		return s.replay(ctx, c, cmd.Replay)
 	}
@@ -61,128 +62,150 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 
 // A service is everything that serve and demo run.
 type service struct {
-	cfg            *config.Config
+	cfg            *config.Config // as it was at the start
 	allowAnonymous bool
 	log            *slog.Logger
-	shop           web.Demo // nil outside the demo
+	reloads        *reloader // nil in the demo
+	shop           web.Demo  // nil outside the demo
+
+	site    *server.Server
+	budget  *budget.Budget
+	process *prometheus.Registry
+	shown   atomic.Pointer[shown]
+}
+
+// shown is the clusters of the moment, and the handler of every route for them.
+type shown struct {
+	board.Board
+	http.Handler
 }
 
 // run returns when ctx ends, after all that it has started.
-func (s service) run(ctx context.Context, c console) error {
-	cfg, log := s.cfg, s.log
-	all, err := targets(cfg)
+func (s *service) run(ctx context.Context, c console) error {
+	all, err := targets(s.cfg)
 	if err != nil {
 		return err
 	}
-	site, err := s.listen()
-	if err != nil {
+	if err := s.listen(); err != nil {
 		return err
 	}
-	defer site.Close()
-	file, err := state.Open(cfg.DataDir)
+	defer s.site.Close()
+	file, err := state.Open(s.cfg.DataDir)
 	if errors.Is(err, state.ErrRefused) { // the keepers report any other failure, and try again
 		return err
 	}
 	defer file.Close()
+	s.process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
-	var clusters board.Board
-	var jobs []func(context.Context)
-	for _, t := range all {
-		m, err := monitor.New(t.Cluster, log)
-		if err != nil {
-			return err
-		}
-		cluster := &board.Cluster{Name: t.Name, Source: m}
-		if cluster.Charts, err = openCharts(cfg, &t); err != nil {
-			return err
-		}
-		if store := cluster.Charts.Store; store != nil {
-			defer store.Close()
-		}
-		clusters = append(clusters, cluster)
-		jobs = append(jobs, m.Run, monitor.NewKeeper(cluster, m, file, log).Run)
+	w := &watch{file: file, marks: board.NewMarks(file), log: s.log}
+	defer w.close()
+	sender := &alert.Sender{
+		Views: func() []*view.View { return s.shown.Load().Views() },
+		Link:  func(f *finding.Finding) string { return web.FindingLink(s.site.Home(), f) },
+		State: file, Log: s.log,
 	}
-
-	process := prometheus.NewRegistry()
-	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, cluster := range clusters {
-		process.MustRegister(exporter.Storage(cluster))
+	sender.Register(s.process)
+	defer sender.Serve(nil)
+	apply := func(cfg *config.Config, all []target) error {
+		clusters, err := w.set(cfg, all)
+		if err == nil {
+			s.show(clusters)
+			s.site.SetLogins(logins(cfg))
+			sender.Serve(receivers(cfg))
+		}
+		return err
 	}
-	dashboard := cmp.Or(cfg.ExternalURL.Parsed, site.URL())
-	sender := &alert.Sender{Views: clusters.Views, State: file, Log: log, Link: func(f *finding.Finding) string { return web.FindingLink(dashboard, f) }}
-	sender.Register(process)
-	for _, r := range receivers(cfg) {
-		jobs = append(jobs, func(ctx context.Context) { sender.Run(ctx, r) })
+	if err := apply(s.cfg, all); err != nil {
+		return err
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
-	var work sync.WaitGroup
-	defer work.Wait()
+	var reloading sync.WaitGroup
+	defer reloading.Wait()
 	defer cancel()
-	for _, job := range jobs {
-		work.Go(func() { job(ctx) })
+	if s.reloads != nil {
+		s.process.MustRegister(s.reloads.ok)
+		reloading.Go(func() {
+			s.reloads.run(ctx, s.cfg, func(cfg *config.Config) error {
+				all, err := targets(cfg)
+				if err := errors.Join(err, s.site.CheckLogins(logins(cfg))); err != nil {
+					return err
+				}
+				return apply(cfg, all)
+			})
+		})
 	}
-	return s.serve(ctx, c, site, clusters, process)
+	return s.serve(ctx, c)
 }
 
 // replay serves a capture as it stood at its end. It sends no alert, and leaves the data directory alone.
-func (s service) replay(ctx context.Context, c console, path string) error {
-	site, err := s.listen()
+func (s *service) replay(ctx context.Context, c console, path string) error {
+	if err := s.listen(); err != nil {
+		return err
+	}
+	defer s.site.Close()
+	replayed, remove, err := replayedCluster(ctx, s.cfg, path)
 	if err != nil {
 		return err
 	}
-	defer site.Close()
-	dir, err := os.MkdirTemp("", "foghorn-replay-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	replayed, err := replayedCluster(ctx, s.cfg, path, dir)
-	if err != nil {
-		return err
-	}
-	defer replayed.Charts.Store.Close()
+	defer remove()
 	if last, _ := replayed.View(); last.Cut {
 		s.log.Warn("the capture is cut short, and is read as far as it goes", "until", last.Time)
 	}
-	return s.serve(ctx, c, site, board.Board{replayed}, prometheus.NewRegistry())
+	s.show(board.Board{replayed})
+	return s.serve(ctx, c)
 }
 
-func (s service) listen() (*server.Server, error) {
-	return server.Listen(server.Options{
+func (s *service) listen() (err error) {
+	s.budget, s.process = budget.New(), prometheus.NewRegistry()
+	s.site, err = server.Listen(server.Options{
 		Address:        s.cfg.Listen,
 		WebConfig:      s.cfg.WebConfig,
 		AllowAnonymous: s.allowAnonymous,
 		ExternalURL:    s.cfg.ExternalURL.Parsed,
+		Logins:         logins(s.cfg),
+		Log:            s.log,
 	})
+	return err
 }
 
-func (s service) serve(ctx context.Context, c console, site *server.Server, clusters board.Board, process *prometheus.Registry) error {
-	shared := budget.New()
-	handler := server.Routes(server.Handlers{
+// show serves other clusters from the next request on.
+func (s *service) show(clusters board.Board) {
+	if now := s.shown.Load(); now != nil && slices.Equal(now.Board, clusters) {
+		return
+	}
+	stores := prometheus.NewRegistry()
+	if clusters.Marks() != nil { // a replay keeps nothing
+		stores.MustRegister(exporter.Storage(clusters))
+	}
+	s.shown.Store(&shown{clusters, server.Routes(server.Handlers{
 		Board:   clusters,
-		Budget:  shared,
-		Pages:   web.Handler(web.Options{Board: clusters, Budget: shared, Demo: s.shop, Version: buildVersion()}),
-		GraphQL: graph.Handler(clusters, shared, s.log),
-		Metrics: exporter.Handler(clusters.Views, process),
-	})
-	fmt.Fprintln(c.out, "Foghorn is at", strings.TrimSuffix(site.URL().String(), "/"))
-	return site.Serve(ctx, handler, s.log)
+		Budget:  s.budget,
+		Pages:   web.Handler(web.Options{Board: clusters, Budget: s.budget, Demo: s.shop, Version: buildVersion()}),
+		GraphQL: graph.Handler(clusters, s.budget, s.log),
+		MCP:     mcp.Handler(mcp.Options{Board: clusters, Budget: s.budget, Version: buildVersion()}),
+		Metrics: exporter.Handler(clusters.Views, prometheus.Gatherers{s.process, stores}),
+	})})
 }
 
-func openCharts(cfg *config.Config, t *target) (*charts.Charts, error) {
-	c := &charts.Charts{Name: t.Name}
-	if t.Prometheus != nil {
-		c.Others = t.Prometheus.Reader
+func (s *service) serve(ctx context.Context, c console) error {
+	fmt.Fprintln(c.out, "Foghorn is at", strings.TrimSuffix(s.site.URL().String(), "/"))
+	return s.site.Serve(ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.shown.Load().ServeHTTP(w, r) }), s.log)
+}
+
+func logins(cfg *config.Config) access.Policy {
+	policy := access.Policy{Operators: cfg.Access.Operators}
+	for _, t := range cfg.Access.Tokens {
+		policy.Tokens = append(policy.Tokens, access.Token{Secret: string(t.Token), User: access.User{Name: t.Name, Operator: t.Operator}})
 	}
-	var err error
-	switch {
-	case len(t.Kafka.Brokers) == 0: // Foghorn measures nothing of its own
-	case t.scraper != nil:
-		c.Scraper = t.scraper
-	default:
-		dir := filepath.Join(cfg.DataDir, "history-"+url.QueryEscape(t.Name))
-		c.Store, err = history.Open(dir, history.StoreOptions{MaxAge: time.Duration(cfg.History.MaxAge), MaxBytes: int64(cfg.History.MaxSize)})
+	if o := cfg.Access.OIDC; o != nil {
+		policy.OIDC = &access.OIDC{
+			Issuer: o.Issuer.Parsed.String(), ClientID: o.ClientID, ClientSecret: string(o.ClientSecret),
+			Scopes: o.Scopes, Claim: cmp.Or(o.Claim, "groups"), Viewers: o.Viewers, Operators: o.Operators,
+		}
+		if len(o.Scopes) == 0 {
+			policy.OIDC.Scopes = []string{"profile", "email"}
+		}
 	}
-	return c, err
+	return policy
 }

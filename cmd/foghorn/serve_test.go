@@ -2,11 +2,8 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,23 +39,6 @@ func wantServed(t *testing.T, url, phrase string) {
 	t.Helper()
 	if status, body := get(t, url); status != 200 || !strings.Contains(body, phrase) {
 		t.Errorf("%s gives %d, and no %q", url, status, phrase)
-	}
-}
-
-func TestServeOutlivesAHangup(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("it has no SIGHUP")
-	}
-	alone(t)
-	log := make(logLines, 100)
-	address := serving(t, log, "serve", "--brokers", fake(t, 1), "--data-dir", "data")
-	self, _ := os.FindProcess(os.Getpid())
-	for range 2 {
-		if err := self.Signal(syscall.SIGHUP); err != nil {
-			t.Fatal(err)
-		}
-		log.await(t, "SIGHUP")
-		wantServed(t, address+"/metrics", `foghorn_storage_up{cluster_name="default"} 1`)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"time"
 
@@ -43,6 +44,8 @@ type Config struct {
 	History     History    `yaml:"history"`
 	WebConfig   string     `yaml:"web_config"`
 	ExternalURL URL        `yaml:"external_url"`
+	Access      Access     `yaml:"access"`
+	Teams       []Team     `yaml:"teams"`
 	Alerts      []Receiver `yaml:"alerts"`
 	Clusters    []Cluster  `yaml:"clusters"`
 }
@@ -92,10 +95,12 @@ type Filters struct {
 
 // Overrides come from flags and variables. Zero values override nothing.
 type Overrides struct {
-	File     string
-	Cluster  string // use only the file's cluster of this name
-	Replay   bool   // a capture stands in for the cluster, so none need be named
-	NoAlerts bool   // pass over the receivers, whose secrets may not be at hand
+	File      string
+	Cluster   string // use only the file's cluster of this name
+	Replay    bool   // a capture stands in for the cluster, so none need be named
+	NoCluster bool   // flags may name it later
+	NoAlerts  bool   // pass over the receivers and logins, whose secrets may not be at hand
+	Logins    bool   // but keep the logins
 
 	Brokers       string
 	CommandConfig string
@@ -111,14 +116,31 @@ type Overrides struct {
 // DefaultFile is read from the working directory, unless another file is named.
 const DefaultFile = "foghorn.yaml"
 
+// Path returns the file that Load reads, or "" if there is none.
+func (o *Overrides) Path() string {
+	if _, err := os.Stat(DefaultFile); o.File == "" && err == nil {
+		return DefaultFile
+	}
+	return o.File
+}
+
+// unneeded returns the keys of the file to pass over.
+func (o *Overrides) unneeded() []string {
+	switch {
+	case !o.NoAlerts:
+		return nil
+	case o.Logins:
+		return []string{"alerts"}
+	}
+	return []string{"alerts", "access"}
+}
+
 // Load returns the settings in force.
 func Load(o Overrides) (*Config, error) {
-	if _, err := os.Stat(DefaultFile); o.File == "" && err == nil {
-		o.File = DefaultFile
-	}
+	o.File = o.Path()
 	c := &Config{}
 	if o.File != "" {
-		if err := c.read(o.File, !o.NoAlerts); err != nil {
+		if err := c.read(o.File, o.unneeded()...); err != nil {
 			return nil, err
 		}
 	}
@@ -151,6 +173,7 @@ func Load(o Overrides) (*Config, error) {
 	for _, cluster := range c.Clusters {
 		switch {
 		case o.Replay || len(cluster.Brokers) > 0 || cluster.CommandConfig != "" || cluster.Prometheus.URL != "":
+		case len(c.Clusters) == 1 && o.NoCluster:
 		case len(c.Clusters) == 1:
 			return nil, ErrNoCluster
 		default:
@@ -196,4 +219,22 @@ func (c *Config) names() string {
 		names = append(names, cluster.Name)
 	}
 	return words.Names(names, 10)
+}
+
+// KeepFixed puts back the settings that only a restart can change, and names those that differed.
+func (c *Config) KeepFixed(running *Config) (differed []string) {
+	for name, differs := range map[string]bool{
+		"listen":       c.Listen != running.Listen,
+		"data_dir":     c.DataDir != running.DataDir,
+		"history":      c.History != running.History,
+		"web_config":   c.WebConfig != running.WebConfig,
+		"external_url": !reflect.DeepEqual(c.ExternalURL, running.ExternalURL),
+	} {
+		if differs {
+			differed = append(differed, name)
+		}
+	}
+	slices.Sort(differed)
+	c.Listen, c.DataDir, c.History, c.WebConfig, c.ExternalURL = running.Listen, running.DataDir, running.History, running.WebConfig, running.ExternalURL
+	return differed
 }

@@ -28,11 +28,11 @@ type fault struct {
 // Read returns the settings in a file, with no defaults.
 func Read(path string) (*Config, error) {
 	c := &Config{}
-	return c, c.read(path, true)
+	return c, c.read(path)
 }
 
 // read takes the settings from a file, and reports all of its faults at once.
-func (c *Config) read(path string, alerts bool) error {
+func (c *Config) read(path string, unneeded ...string) error {
 	text, err := textfile.Read(path)
 	if err != nil {
 		return err
@@ -54,9 +54,7 @@ func (c *Config) read(path string, alerts bool) error {
 		faults = append(faults, fault{second.Line, "a second document starts here, and would be ignored. Join the two"})
 	}
 
-	if !alerts {
-		emptyList(root.Content[0], "alerts")
-	}
+	drop(root.Content[0], unneeded...)
 	unfetched := expand(&root, filepath.Dir(path))
 	faults = append(faults, unfetched...)
 
@@ -74,7 +72,9 @@ func (c *Config) read(path string, alerts bool) error {
 	}
 	faults = append(faults, unknownKeys(root.Content[0], reflect.TypeFor[Config]())...)
 	faults = append(faults, c.checkClusters(root.Content[0])...)
+	faults = append(faults, c.checkTeams(root.Content[0])...)
 	faults = append(faults, c.checkAlerts(root.Content[0])...)
+	faults = append(faults, c.Access.check(root.Content[0])...)
 	if len(faults) > 0 {
 		slices.SortStableFunc(faults, func(a, b fault) int { return a.line - b.line })
 		lines := []string{fmt.Sprintf("%s has %s:", path, words.Count(len(faults), "fault"))}
@@ -93,14 +93,11 @@ func (c *Config) read(path string, alerts bool) error {
 	return nil
 }
 
-// emptyList replaces what a mapping has under a key, so that nothing in it is expanded or checked.
-func emptyList(mapping *yaml.Node, key string) {
-	if mapping.Kind != yaml.MappingNode {
-		return
-	}
-	for i := 0; i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
-			mapping.Content[i+1] = &yaml.Node{Kind: yaml.SequenceNode}
+// drop takes keys out of a mapping, so that nothing under them is expanded or checked.
+func drop(mapping *yaml.Node, keys ...string) {
+	for i := len(mapping.Content) - 2; i >= 0 && mapping.Kind == yaml.MappingNode; i -= 2 {
+		if slices.Contains(keys, mapping.Content[i].Value) {
+			mapping.Content = slices.Delete(mapping.Content, i, i+2)
 		}
 	}
 }
@@ -126,20 +123,28 @@ func expand(n *yaml.Node, dir string) (faults []fault) {
 		}
 		n.Value = value
 	}
-	for _, child := range n.Content {
-		faults = append(faults, expand(child, dir)...)
+	for _, inner := range n.Content {
+		faults = append(faults, expand(inner, dir)...)
 	}
 	return faults
 }
 
-// lineOf returns the line of one item of a list at the top of the file.
-func lineOf(root *yaml.Node, key string, item int) int {
-	if at := slices.IndexFunc(root.Content, func(n *yaml.Node) bool { return n.Value == key }); at >= 0 && at+1 < len(root.Content) {
-		if list := root.Content[at+1].Content; item < len(list) {
-			return list[item].Line
+// child returns what a mapping has under a key, or else the mapping.
+func child(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
 		}
 	}
-	return root.Line
+	return mapping
+}
+
+// lineOf returns the line of one item of the list that a mapping has under a key.
+func lineOf(mapping *yaml.Node, key string, item int) int {
+	if list := child(mapping, key); list != mapping && item < len(list.Content) {
+		return list.Content[item].Line
+	}
+	return mapping.Line
 }
 
 // checkClusters also names a cluster that is alone.
@@ -206,6 +211,8 @@ func reword(message string) fault {
 // unknownKeys finds the keys that the type has no field for.
 func unknownKeys(n *yaml.Node, t reflect.Type) (faults []fault) {
 	switch {
+	case t.Kind() == reflect.Pointer:
+		return unknownKeys(n, t.Elem())
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
 	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for _, item := range n.Content {

@@ -177,3 +177,12 @@ func ParseAddresses(list string) (Addresses, error) {
 	}
 	return addresses, nil
 }
+
+// Names are one name, or a list of them.
+type Names []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (all *Names) UnmarshalYAML(n *yaml.Node) (err error) {
+	*all, err = scalars(n)
+	return err
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 )
@@ -28,6 +29,7 @@ type Cluster struct {
 	GroupRules []cluster.GroupRule
 	TopicRules cluster.TopicRules
 	Muted      func(code finding.Code, group string) bool // may be nil
+	Teams      team.Teams                                 // for a replay
 
 	Interval          time.Duration
 	OldBytesPerSecond int
@@ -120,4 +122,11 @@ func (c *Cluster) narrowMetrics(m measure.Metrics) *measure.Metrics {
 		})}
 	}
 	return &m
+}
+
+// Restate takes what is now stated about the groups and topics of a cluster that is reached as before. The next refresh shows it.
+func (m *Monitor) Restate(c Cluster) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.judge.Restate(c.Setup())
 }

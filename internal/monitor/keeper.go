@@ -80,9 +80,11 @@ func NewKeeper(c *board.Cluster, m *Monitor, file *state.File, log *slog.Logger)
 // Run keeps each view until ctx ends, and then saves all that has been learned.
 func (k *Keeper) Run(ctx context.Context) {
 	for {
-		v, newer := k.monitor.View()
+		v, newer := k.cluster.View()
 		if v.Ready() {
-			_ = k.cluster.Charts.Record(v, time.Now()) // the store's status holds the error
+			if !v.Time.Equal(k.last.Time) || v.Took != k.last.Took { // or only its marks are new
+				_ = k.cluster.Charts.Record(v, time.Now()) // the store's status holds the error
+			}
 			k.keep(v, time.Now())
 			k.report(k.fileErr) // history may have failed or recovered meanwhile
 		}

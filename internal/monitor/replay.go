@@ -22,7 +22,7 @@ type Replay struct{ last *view.View }
 func (r *Replay) View() (*view.View, <-chan struct{}) { return r.last, nil }
 
 // Replay judges a capture as the cluster that it was made of, and gives each view
-// to each. Of c, it uses the mutes, the groups to watch, and settings to put
+// to each. Of c, it uses the teams, the mutes, the groups to watch, and settings to put
 // over the capture's own. Its errors go on from the name of the file.
 func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view.View)) (*Replay, error) {
 	setup := r.Setup
@@ -30,6 +30,7 @@ func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view
 	maps.Copy(setup.Groups, c.watchedSettings(r.Setup.Groups))
 	maps.Copy(setup.Groups, c.watchedSettings(c.Groups))
 	setup.GroupRules = slices.Concat(c.GroupRules, r.Setup.GroupRules)
+	setup.TopicRules = slices.Concat(c.TopicRules, r.Setup.TopicRules)
 
 	j := judge.New(setup)
 	var last *view.View
@@ -42,7 +43,7 @@ func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view
 			continue
 		}
 		if v := j.Take(o); v != nil {
-			last = v.Without(c.Muted)
+			last = v.Without(c.Muted).Marked(c.Teams, nil)
 			last.Replayed = true
 			each(last)
 		}

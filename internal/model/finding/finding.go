@@ -56,6 +56,11 @@ type Finding struct {
 	Topic    string   `json:"topic,omitempty"`
 	Subject  string   `json:"subject,omitempty"` // what else it is about: a broker, a disk, a right
 
+	Team    string `json:"team,omitempty"`
+	Runbook string `json:"runbook,omitempty"` // its team's
+	// Silenced says that it alerts nobody for now.
+	Silenced bool `json:"silenced,omitempty"`
+
 	Summary    string     `json:"summary"`
 	Confidence Confidence `json:"confidence"`
 	Evidence   []string   `json:"evidence,omitempty"`
@@ -95,6 +100,9 @@ type Step struct {
 	Paste string `json:"paste,omitempty"` // lines to copy as they are
 	Link  string `json:"link,omitempty"`  // a page that shows how
 }
+
+// LongestPaste is the most bytes to paste that a message takes. Cut short, a command that holds a huge name would do something else.
+const LongestPaste = 2000
 
 // Facts are a finding's figures, for programs. What is not known is left out.
 type Facts struct {

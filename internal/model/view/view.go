@@ -11,6 +11,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
+	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -47,6 +48,8 @@ type View struct {
 	Findings []finding.Finding // worst first
 	Checks   []finding.Check
 	Changes  []Change // by number
+
+	Teams team.Teams
 }
 
 // A Topic is a topic with its totals.
@@ -149,6 +152,17 @@ func (v *View) Blind() bool {
 // Group returns the group of that name, or nil.
 func (v *View) Group(name string) *Group {
 	if i, ok := slices.BinarySearchFunc(v.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) }); ok {
+		return &v.Groups[i]
+	}
+	return nil
+}
+
+// GroupByHandle returns the group with that name or handle, or nil.
+func (v *View) GroupByHandle(handle string) *Group {
+	if g := v.Group(handle); g != nil {
+		return g
+	}
+	if i := slices.IndexFunc(v.Groups, func(g Group) bool { return words.Handle(g.Name) == handle }); i >= 0 {
 		return &v.Groups[i]
 	}
 	return nil

@@ -56,7 +56,10 @@ func inRig(t *testing.T, kind Kind, test func(r *rig, restart func())) {
 			r.Register(prometheus.NewRegistry())
 			ctx, cancel := context.WithCancel(t.Context())
 			var running sync.WaitGroup
-			running.Go(func() { r.run(ctx, &Receiver{Name: "r", Kind: kind}, r.receive) })
+			r.receivers.Store(&Receivers{{Name: "r", Kind: kind}})
+			running.Go(func() {
+				r.run(ctx, "r", func(_ *Receiver, ctx context.Context, a []Alert) error { return r.receive(ctx, a) })
+			})
 			r.stop = func() { cancel(); running.Wait() }
 		}
 		restart()
@@ -88,13 +91,14 @@ func (r *rig) receive(_ context.Context, alerts []Alert) error {
 	return nil
 }
 
-// during has these groups' findings open for a while. A group is named after its severity's initial.
+// during has these groups' findings open for a while. A group is named after its severity's initial, and a ! after that silences it.
 func (r *rig) during(d time.Duration, groups ...string) {
 	r.mu.Lock()
 	r.open = nil
 	for _, g := range groups {
+		g, silenced := strings.CutSuffix(g, "!")
 		severity := map[byte]finding.Severity{'c': finding.Critical, 'w': finding.Warning, 'n': finding.Notice}[g[0]]
-		r.open = append(r.open, finding.Finding{Code: rules.Evicted.Code, Severity: severity, Group: g, Since: r.began(g), Opened: r.since[g]})
+		r.open = append(r.open, finding.Finding{Code: rules.Evicted.Code, Severity: severity, Silenced: silenced, Group: g, Since: r.began(g), Opened: r.since[g]})
 	}
 	r.mu.Unlock()
 	time.Sleep(d)
@@ -322,7 +326,7 @@ func TestMessages(t *testing.T) {
 		w.Header().Set("Location", "/elsewhere")
 		w.WriteHeader(status)
 	}))
-	a := Test("https://foghorn.example.com/group?name=g", time.Now())
+	a := madeUp("https://foghorn.example.com/group?name=g", time.Now())
 	a.Group, a.Summary, a.Steps[0].Paste = "g", "Group `<!channel>` loops.", "max.poll.records=210"
 	receiver := func(kind Kind) *Receiver {
 		return &Receiver{Kind: kind, URL: server.URL + "/hunter2", Headers: map[string]string{"Authorization": "Bearer t"}}
@@ -352,7 +356,7 @@ func TestMessages(t *testing.T) {
 
 func TestHugeAndUnprintableNamesMakeShortMessages(t *testing.T) {
 	name := strings.Repeat("\x1b<\x00", 10_000)
-	a := Test("", time.Now())
+	a := madeUp("", time.Now())
 	a.Group, a.Summary, a.Steps[0].Paste = name, "Group "+words.Code(name)+" loops.", "kafka-configs.sh --entity-name "+words.Shell(name)
 	for _, kind := range []Kind{Slack, Alertmanager} {
 		if body, err := kind.message([]Alert{a}); err != nil || len(body) > 1500 || strings.Contains(string(body), `\u001b`) || !strings.Contains(string(body), "too long") {

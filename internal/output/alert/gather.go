@@ -9,7 +9,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
-// People read Slack, so the findings of one incident wait for each other, and go as one item.
+// People read chats and e-mail, so the findings of one incident wait for each other, and go as one item.
 
 // A wait ends when no more news has come for quiet, or after longest. These are tuned.
 type wait struct{ quiet, longest time.Duration }
@@ -65,7 +65,7 @@ func gatherNews(members []*entry, reason string, open bool, now time.Time, held 
 	g := &gathering{incident: finding.Incident{Reason: reason}}
 	var news []*entry
 	var first, last time.Time
-	var coming finding.Severity
+	var coming bool
 	told := make(map[kind]int)
 	for _, e := range members {
 		if e.firing() {
@@ -74,11 +74,11 @@ func gatherNews(members []*entry, reason string, open bool, now time.Time, held 
 		switch {
 		case e.firing() != open:
 			if !open && e.last.Before(now) { // it has gone, and has yet to be called clear
-				coming = e.Severity
+				coming = true
 			}
 			continue
 		case !e.raised:
-			coming = e.Severity
+			coming = true
 		case e.told:
 			told[kindOf(&e.Finding)]++
 		default:
@@ -96,10 +96,10 @@ func gatherNews(members []*entry, reason string, open bool, now time.Time, held 
 	case unheard < 0:
 		w = forStragglers
 	case open && news[unheard].Severity == finding.Critical:
-		w, coming = forCritical, ""
+		w, coming = forCritical, false
 	}
 	complete := !open && g.open == 0
-	ready := complete || coming == "" && now.Sub(last) >= w.quiet || now.Sub(first) >= w.longest
+	ready := complete || !coming && now.Sub(last) >= w.quiet || now.Sub(first) >= w.longest
 	for _, e := range news {
 		held[e] = !ready
 		if len(g.incident.Findings) > 1 {

@@ -51,10 +51,14 @@ type entry struct {
 }
 
 // observe takes the findings that are open now.
-func (l ledger) observe(open []Alert, now time.Time) {
+func (l ledger) observe(open []Alert, to Kind, now time.Time) {
 	for _, a := range open {
 		key := entryKey{a.Key(), a.Severity}
 		e := l[key]
+		if a.quiet {
+			l.hush(key, to, now)
+			continue
+		}
 		switch {
 		case e == nil:
 			// It may have opened before a restart.
@@ -62,7 +66,9 @@ func (l ledger) observe(open []Alert, now time.Time) {
 			l[key] = e
 		case !e.firing():
 			e.patience = min(2*e.patience, longestClear)
-			e.told = e.toldOpen
+			e.told = e.toldOpen && !e.quiet
+		case e.quiet:
+			e.told = false
 		case e.restored:
 			e.patience = clearAfter
 		}
@@ -85,11 +91,25 @@ func (l ledger) observe(open []Alert, now time.Time) {
 	}
 }
 
+// hush takes a finding that is open, and is to alert this receiver no more for now. One that has
+// been told still hears of its clearing. Alertmanager would go on repeating it, and so is told to stop.
+func (l ledger) hush(key entryKey, to Kind, now time.Time) {
+	switch e := l[key]; {
+	case e == nil:
+	case !e.toldOpen:
+		delete(l, key)
+	case to == Alertmanager:
+		e.Cleared, e.last, e.told, e.quiet = now, now, false, true
+	default:
+		e.Cleared, e.last, e.told, e.quiet = time.Time{}, now, true, true
+	}
+}
+
 // due returns what to send, worst first. For Alertmanager, that includes open alerts whose lease needs renewing.
 func (l ledger) due(now time.Time, to Kind) (due []*entry) {
 	for _, e := range l {
 		renew := to == Alertmanager && e.firing() && now.Sub(e.sentAt) >= resendEvery
-		tooSoon := to == Alertmanager && !e.firing() && e.toldOpen && now.Sub(e.openAt) < leastFiring
+		tooSoon := to == Alertmanager && !e.firing() && e.toldOpen && !e.quiet && now.Sub(e.openAt) < leastFiring
 		if e.raised && (!e.told || renew) && !tooSoon {
 			due = append(due, e)
 		}

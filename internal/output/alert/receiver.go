@@ -3,6 +3,7 @@ package alert
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,13 @@ const (
 	Alertmanager Kind = "alertmanager"
 	Slack        Kind = "slack"
 	Webhook      Kind = "webhook"
+	PagerDuty    Kind = "pagerduty"
+	MSTeams      Kind = "msteams"
+	Email        Kind = "email"
 )
+
+// forPeople reports whether its messages are read as they are, so that one incident should be one of them.
+func (k Kind) forPeople() bool { return k == Slack || k == MSTeams || k == Email }
 
 // message returns the body that tells a receiver of this kind about alerts.
 func (k Kind) message(alerts []Alert) ([]byte, error) {
@@ -36,6 +43,10 @@ func (k Kind) message(alerts []Alert) ([]byte, error) {
 		return json.Marshal(alertmanagerMessage(alerts, time.Now()))
 	case Slack:
 		return json.Marshal(slackMessage(alerts))
+	case MSTeams:
+		return json.Marshal(teamsMessage(alerts))
+	case Email:
+		return []byte(emailText(alerts)), nil
 	}
 	return json.Marshal(webhookMessage(alerts))
 }
@@ -43,8 +54,15 @@ func (k Kind) message(alerts []Alert) ([]byte, error) {
 // batch returns the first of what is due that one message holds, which is at least one. The rest follow in the next.
 func (k Kind) batch(due []*entry) []*entry {
 	most, size := 500, 1_000_000 // nginx takes 1 MiB by default
-	if k == Slack {
+	switch k {
+	case Slack:
 		most, size = 25, 16_000 // Mattermost's posts hold 16,383 characters, and Slack's 40,000
+	case MSTeams:
+		most, size = 25, mostCard
+	case Email:
+		most = 100
+	case PagerDuty:
+		return due[:min(len(due), eventsPerTick)]
 	}
 	all := items(due, func(e *entry) *gathering { return e.gathering })
 	more := sort.Search(min(len(all), most)-1, func(i int) bool {
@@ -76,11 +94,13 @@ type busyError struct {
 
 // A Receiver is somewhere to send alerts. Its URL and headers may be secret.
 type Receiver struct {
-	Name        string
-	Kind        Kind
-	URL         string
-	Headers     map[string]string
-	MinSeverity finding.Severity
+	Name       string
+	Kind       Kind
+	URL        string
+	Headers    map[string]string
+	RoutingKey string // PagerDuty's
+	Mail       Mail
+	Route
 }
 
 // An Alert is a finding that has opened or cleared.
@@ -89,7 +109,8 @@ type Alert struct {
 	Cleared time.Time `json:"cleared,omitzero"`
 	Link    string    `json:"link,omitempty"`
 
-	gathering *gathering // if it goes to Slack with others
+	gathering *gathering // if it goes to people with others
+	quiet     bool       // it is open, and is silenced or no longer this receiver's
 }
 
 func (a *Alert) firing() bool { return a.Cleared.IsZero() }
@@ -100,19 +121,29 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// Send delivers alerts in one request. Its error holds no secret.
+// Send delivers alerts. Its error holds no secret.
 func (r *Receiver) Send(ctx context.Context, alerts []Alert) error {
-	address, err := url.Parse(r.URL)
+	switch r.Kind {
+	case Email:
+		return r.Mail.send(ctx, alerts)
+	case PagerDuty:
+		return r.page(ctx, alerts)
+	}
+	body, err := r.Kind.message(alerts)
+	if err != nil {
+		return err
+	}
+	return r.post(ctx, body)
+}
+
+func (r *Receiver) post(ctx context.Context, body []byte) error {
+	address, err := url.Parse(cmp.Or(r.URL, pagerDutyURL)) // no other kind has an address by default
 	if err != nil {
 		return errors.New("its address is not a URL")
 	}
 	if r.Kind == Alertmanager {
 		const path = "/api/v2/alerts"
 		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), path) + path
-	}
-	body, err := r.Kind.message(alerts)
-	if err != nil {
-		return err
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 	if err != nil {
@@ -147,15 +178,24 @@ func statusError(host string, status int) error {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		hint = "Check the login or token"
 	case status/100 == 4 && status != http.StatusTooManyRequests:
-		hint = "Check the address, and the kind of receiver"
+		hint = "Check the address, any key, and the kind of receiver"
 	default:
 		hint = "It is down or busy"
 	}
 	return fmt.Errorf("%s answered %d %s. %s", host, status, http.StatusText(status), hint)
 }
 
-// Test returns a made-up alert, for seeing that a receiver works.
-func Test(link string, now time.Time) Alert {
+// Test sends a made-up alert, for seeing that a receiver works.
+func (r *Receiver) Test(ctx context.Context, link string) error {
+	alerts := []Alert{madeUp(link, time.Now())}
+	if r.Kind == PagerDuty { // or its incident would stay open, and escalate
+		alerts = append(alerts, alerts[0])
+		alerts[1].Cleared = time.Now()
+	}
+	return r.Send(ctx, alerts)
+}
+
+func madeUp(link string, now time.Time) Alert {
 	return Alert{Link: link, Finding: finding.Finding{
 		Code: "test", Severity: finding.Warning, Confidence: finding.Certain, Cluster: "test", Since: now,
 		Summary: "This is a test alert from Foghorn. Nothing is wrong.",

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,23 +31,55 @@ type Sender struct {
 
 	failures *prometheus.CounterVec
 	waiting  *prometheus.GaugeVec
+
+	receivers atomic.Pointer[Receivers]
+	couriers  map[string]courier // by name
 }
 
-// Register adds the sender's metrics. Call it before Run.
+// A courier serves the receiver of one name. Each has its own, so that none waits for another.
+type courier struct {
+	kind Kind
+	stop func()
+}
+
+// Register adds the sender's metrics. Call it before Serve.
 func (s *Sender) Register(r prometheus.Registerer) {
 	s.failures = prometheus.NewCounterVec(prometheus.CounterOpts{Name: "foghorn_alert_failures_total", Help: "Deliveries that failed."}, []string{"receiver"})
 	s.waiting = prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "foghorn_alerts_waiting", Help: "Alerts that a receiver has yet to take."}, []string{"receiver"})
 	r.MustRegister(s.failures, s.waiting)
 }
 
-// Run serves one receiver until ctx ends. Each has its own, so that none waits for another.
-func (s *Sender) Run(ctx context.Context, r *Receiver) {
-	s.run(ctx, r, r.Send)
+// Serve replaces the receivers, and serves them until the next call. One that keeps its name and
+// kind keeps what it has been told, and what it has yet to be. It is not safe for concurrent use.
+func (s *Sender) Serve(all Receivers) {
+	couriers := make(map[string]courier)
+	for _, r := range all {
+		if c, found := s.couriers[r.Name]; found && c.kind == r.Kind {
+			couriers[r.Name] = c
+		}
+	}
+	for name, c := range s.couriers {
+		if _, stays := couriers[name]; !stays {
+			c.stop()
+			s.failures.DeleteLabelValues(name)
+			s.waiting.DeleteLabelValues(name)
+		}
+	}
+	s.receivers.Store(&all)
+	for _, r := range all {
+		if _, running := couriers[r.Name]; !running {
+			ctx, cancel := context.WithCancel(context.Background())
+			var work sync.WaitGroup
+			work.Go(func() { s.run(ctx, r.Name, (*Receiver).Send) })
+			couriers[r.Name] = courier{r.Kind, func() { cancel(); work.Wait() }}
+		}
+	}
+	s.couriers = couriers
 }
 
-func (s *Sender) run(ctx context.Context, r *Receiver, send func(context.Context, []Alert) error) {
-	log, failures, waiting := s.Log.With("receiver", r.Name), s.failures.WithLabelValues(r.Name), s.waiting.WithLabelValues(r.Name)
-	told, _ := s.State.Told(r.Name) // the board reports a bad file; the cost here is a repeat
+func (s *Sender) run(ctx context.Context, name string, send func(*Receiver, context.Context, []Alert) error) {
+	log, failures, waiting := s.Log.With("receiver", name), s.failures.WithLabelValues(name), s.waiting.WithLabelValues(name)
+	told, _ := s.State.Told(name) // the board reports a bad file; the cost here is a repeat
 	l := restore(told, s.Link, time.Now())
 
 	var pause time.Duration
@@ -57,17 +92,18 @@ func (s *Sender) run(ctx context.Context, r *Receiver, send func(context.Context
 			return
 		case <-ticker.C:
 		}
-		now := time.Now()
-		l.observe(s.open(r), now)
+		now, all := time.Now(), *s.receivers.Load()
+		r := all[slices.IndexFunc(all, func(r *Receiver) bool { return r.Name == name })]
+		l.observe(s.open(all, r, l), r.Kind, now)
 		due := l.due(now, r.Kind)
-		if r.Kind == Slack {
+		if r.Kind.forPeople() {
 			due = l.gather(due, now)
 		}
 		if waiting.Set(float64(len(due))); len(due) == 0 || now.Before(retryAt) {
 			continue
 		}
 		batch := r.Kind.batch(due)
-		switch err := send(ctx, alertsOf(batch, r.Kind)); {
+		switch err := send(r, ctx, alertsOf(batch, r.Kind)); {
 		case err == nil:
 			if delivered(batch, r.Kind, now) {
 				_ = s.State.Tell(r.Name, l.known())
@@ -87,11 +123,15 @@ func (s *Sender) run(ctx context.Context, r *Receiver, send func(context.Context
 	}
 }
 
-func (s *Sender) open(r *Receiver) (open []Alert) {
+// open returns the findings that a receiver takes, and as quiet the others that it knows of.
+func (s *Sender) open(all Receivers, r *Receiver, l ledger) (open []Alert) {
 	for _, v := range s.Views() {
 		for i := range v.Findings {
-			if f := &v.Findings[i]; f.Severity != finding.Notice && f.Severity.Rank() >= r.MinSeverity.Rank() {
+			f := &v.Findings[i]
+			if !f.Silenced && all.Takes(r, f) {
 				open = append(open, Alert{Finding: *f, Link: s.Link(f)})
+			} else if l[entryKey{f.Key(), f.Severity}] != nil {
+				open = append(open, Alert{Finding: *f, quiet: true})
 			}
 		}
 	}

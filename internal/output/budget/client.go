@@ -33,6 +33,11 @@ func (b *Budget) Requests(next http.Handler) http.Handler {
 	})
 }
 
+// Calls is [Budget.Requests] for clients that always say that they would take a stream, and are never given one.
+func (b *Budget) Calls(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serveInTime(w, r, b.requests, next) })
+}
+
 // Scrapes is [Budget.Requests] for /metrics, whose places nothing else can take.
 func (b *Budget) Scrapes(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serveInTime(w, r, b.scrapes, next) })

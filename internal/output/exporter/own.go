@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/charts"
 )
@@ -13,8 +14,14 @@ import (
 var ownFamilies = []family{
 	{name: "foghorn_finding", help: "1 for each open finding.", always: true, write: func(w *writer, v *view.View) {
 		for i := range v.Findings {
-			f := &v.Findings[i]
-			w.with("code", string(f.Code), "severity", string(f.Severity), "group", f.Group, "topic", f.Topic, "subject", f.Subject).value(1)
+			writeFinding(w, &v.Findings[i])
+		}
+	}},
+	{name: "foghorn_finding_silenced", help: "1 for each open finding that is silenced.", always: true, write: func(w *writer, v *view.View) {
+		for i := range v.Findings {
+			if f := &v.Findings[i]; f.Silenced {
+				writeFinding(w, f)
+			}
 		}
 	}},
 	{name: "foghorn_up", help: "1 if the last refresh could see the cluster.", always: true, write: func(w *writer, v *view.View) {
@@ -79,6 +86,10 @@ var ownFamilies = []family{
 			}
 		}
 	}},
+}
+
+func writeFinding(w *writer, f *finding.Finding) {
+	w.with("code", string(f.Code), "severity", string(f.Severity), "group", f.Group, "topic", f.Topic, "subject", f.Subject, "team", f.Team).value(1)
 }
 
 var groupFamilies = []family{

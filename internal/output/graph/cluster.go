@@ -108,3 +108,10 @@ func (topicResolver) Partitions(_ context.Context, t *model.Topic, first, offset
 	}
 	return partitions, err
 }
+
+func (topicResolver) TransactionalProducers(_ context.Context, t *model.Topic) (ids []string, _ error) {
+	for _, p := range t.Of.Transactors {
+		ids = append(ids, p.ID)
+	}
+	return ids, nil
+}

@@ -16,6 +16,7 @@ func findingOf(f *finding.Finding, v *view.View) model.Finding {
 	facts := &f.Facts
 	out := model.Finding{
 		Of: f, View: v, ID: f.ID, Opened: unlessZero(f.Opened),
+		Team: unlessZero(f.Team), Runbook: unlessZero(f.Runbook), Silenced: f.Silenced,
 		Code: string(f.Code), Severity: model.Severity(strings.ToUpper(string(f.Severity))), Cluster: f.Cluster,
 		Group: unlessZero(f.Group), Topic: unlessZero(f.Topic), Subject: unlessZero(f.Subject),
 		Summary: f.Summary, Confidence: string(f.Confidence), Evidence: f.Evidence, Consequence: unlessZero(f.Consequence),
@@ -28,6 +29,7 @@ func findingOf(f *finding.Finding, v *view.View) model.Finding {
 			MembersNeeded: unlessZero(facts.MembersNeeded), MembersToCatchUp: unlessZero(facts.MembersToCatchUp),
 			Members: facts.Members, Hosts: facts.Hosts, Topic: unlessZero(facts.Topic), Offset: facts.Offset,
 			Partition: when(int(value(facts.Partition)), facts.Partition != nil), Records: unlessZero(facts.Records), TimeLeftMs: unlessZero(facts.TimeLeftMs),
+			Connector: unlessZero(facts.Connector), TransactionalID: unlessZero(facts.TransactionalID),
 			WaitedMs: unlessZero(facts.WaitedMs), UnknownPartitions: unlessZero(facts.UnknownPartitions),
 			Repeated: rangesOf(facts.Repeated), Lost: rangesOf(facts.Lost), GivenUp: rangesOf(facts.GivenUp),
 		},
@@ -75,6 +77,9 @@ func (clusterResolver) Findings(_ context.Context, c *model.Cluster, code, group
 
 func (clusterResolver) PastFindings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
 	past := c.Board.Past()
+	if c.Team != "" {
+		past = slices.DeleteFunc(slices.Clone(past), func(a view.Account) bool { return !view.Concerns(c.Team, &a.Finding) })
+	}
 	at := func(i int) *finding.Finding { return &past[len(past)-1-i].Finding }
 	node := func(i int) model.Finding { return accountOf(&past[len(past)-1-i]) }
 	return findingPage(len(past), at, node, code, group, least, first, offset)

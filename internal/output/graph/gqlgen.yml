@@ -17,6 +17,7 @@ models:
     extraFields:
       View: {type: "*github.com/foghorn/foghorn/internal/model/view.View"}
       Board: {type: "*github.com/foghorn/foghorn/internal/store/board.Cluster"}
+      Team: {type: string, description: "that View is narrowed to"}
     fields:
       findings: {resolver: true}
       pastFindings: {resolver: true}
@@ -55,4 +56,5 @@ models:
       Of: {type: "*github.com/foghorn/foghorn/internal/model/view.Topic"}
     fields:
       readers: {resolver: true}
+      transactionalProducers: {resolver: true}
       partitions: {resolver: true}

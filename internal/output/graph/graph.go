@@ -54,6 +54,7 @@ type root struct {
 
 type (
 	query           struct{ *root }
+	mutation        struct{ *root }
 	subscription    struct{ *root }
 	clusterResolver struct{}
 	findingResolver struct{}
@@ -62,6 +63,7 @@ type (
 )
 
 func (r *root) Query() exec.QueryResolver               { return query{r} }
+func (r *root) Mutation() exec.MutationResolver         { return mutation{r} }
 func (r *root) Subscription() exec.SubscriptionResolver { return subscription{r} }
 func (r *root) Cluster() exec.ClusterResolver           { return clusterResolver{} }
 func (r *root) Finding() exec.FindingResolver           { return findingResolver{} }
@@ -83,18 +85,27 @@ func clusterOf(c *board.Cluster, v *view.View) *model.Cluster {
 	return out
 }
 
-func (q query) Clusters(context.Context) (clusters []model.Cluster, _ error) {
-	for i, v := range q.board.Views() {
-		clusters = append(clusters, *clusterOf(q.board[i], v))
+func (q query) Clusters(ctx context.Context, team *string) (clusters []model.Cluster, _ error) {
+	for _, c := range q.board {
+		one, err := q.Cluster(ctx, &c.Name, team)
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, *one)
 	}
 	return clusters, nil
 }
 
-func (q query) Cluster(_ context.Context, name *string) (*model.Cluster, error) {
+func (q query) Cluster(_ context.Context, name, team *string) (*model.Cluster, error) {
 	c, err := q.named(name)
 	if err != nil {
 		return nil, err
 	}
 	v, _ := c.View()
-	return clusterOf(c, v), nil
+	if team != nil && !v.Teams.Has(*team) {
+		return nil, fmt.Errorf("there is no team named %q; ask for { teams { name } }", *team)
+	}
+	out := clusterOf(c, v.OfTeam(value(team)))
+	out.Team = value(team)
+	return out, nil
 }

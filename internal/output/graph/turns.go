@@ -72,7 +72,8 @@ func (e *execution) DispatchOperation(ctx context.Context, op *graphql.Operation
 	next, opCtx := e.GraphExecutor.DispatchOperation(ctx, op)
 	isQuery := op.Operation.Operation != ast.Subscription
 	kind, over := budget.SmallQuery, false
-	if !isQuery && costOf(op) > smallValues {
+	// A query that outgrows a small turn is run again, which a mutation must not be.
+	if !isQuery && costOf(op) > smallValues || op.Operation.Operation == ast.Mutation {
 		kind = budget.LargeQuery
 	}
 	return func(replyCtx context.Context) *graphql.Response {

@@ -21,6 +21,9 @@ func Markdown(a *view.Account, clock func(time.Time) string) string {
 	fmt.Fprintf(&m, "# %s\n\n", prose(f.Summary))
 	m.item(fmt.Sprintf("Finding: %s, %s, %s, id %s", words.Code(string(f.Code)), f.Severity, f.Confidence, words.Code(f.ID)))
 	m.item("Cluster: " + words.Code(f.Cluster))
+	if f.Team != "" {
+		m.item(strings.TrimSpace("Team: " + words.Code(f.Team) + " " + f.Runbook))
+	}
 	for _, step := range a.Course(clock) {
 		m.item(step.Label + ": " + step.Text)
 	}

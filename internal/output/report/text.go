@@ -129,6 +129,9 @@ func (w *writer) summary(f *finding.Finding) string {
 
 func (w *writer) finding(f *finding.Finding) {
 	title := w.title(f)
+	if f.Team != "" {
+		title += ", team " + words.Plain(f.Team)
+	}
 	if f.Confidence != finding.Certain {
 		title += " (" + string(f.Confidence) + ")"
 	}

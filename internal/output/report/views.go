@@ -34,7 +34,7 @@ func OfViews(views []*view.View, asked []string) *Report {
 			r.Checks = append(r.Checks, finding.Check{Status: c.Status, Text: prefix + c.Text})
 		}
 		for i := range v.Groups {
-			r.Groups = append(r.Groups, groupOf(&v.Groups[i]))
+			r.Groups = append(r.Groups, GroupOf(&v.Groups[i]))
 		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(asked), func(name string) bool {
@@ -81,7 +81,8 @@ func problemOf(v *view.View) string {
 	return ""
 }
 
-func groupOf(g *view.Group) Group {
+// GroupOf returns a group's main figures.
+func GroupOf(g *view.Group) Group {
 	out := Group{
 		Cluster: g.Cluster, Name: g.Name, Type: string(g.Type), State: g.State,
 		Client: string(g.Pace.Client), Commits: string(g.Pace.Style.Kind),

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"github.com/foghorn/foghorn/internal/output/access"
 )
 
 // watchEvery is how soon a bad file is logged when no request comes, or none gets past TLS.
@@ -86,34 +88,48 @@ func (d *door) watch(ctx context.Context) {
 }
 
 // before stands in front of the toolkit, whose answer to a broken file is a bare 500.
-func (d *door) before(toolkit http.Handler) http.Handler {
+// The toolkit would also refuse a probe, a token or a session, so those go around it to inner.
+func (d *door) before(toolkit, inner http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !d.look(false) {
 			w.Header().Set("Retry-After", "5")
 			http.Error(w, "Foghorn lets nobody in, because its web configuration is broken or has lost its login. Its log says what to mend.", http.StatusServiceUnavailable)
 			return
 		}
-		toolkit.ServeHTTP(w, r)
+		c := d.current()
+		if _, _, given := r.BasicAuth(); given || len(c.users) == 0 {
+			toolkit.ServeHTTP(w, r)
+			return
+		}
+		for name, value := range c.headers {
+			w.Header().Set(name, value)
+		}
+		inner.ServeHTTP(w, r)
 	})
 }
 
-// after checks the login again. The toolkit reads the file for itself, and may
-// have found it empty in the instant in which it was being rewritten.
-func (d *door) after(next http.Handler) http.Handler {
+func (d *door) current() webConfig {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.config
+}
+
+// after checks the login again, and tells the gate the outcome. The toolkit reads the
+// file for itself, and may have found it empty in the instant in which it was being rewritten.
+func (d *door) after(gate http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		d.mu.Lock()
-		c := d.config
-		d.mu.Unlock()
-		switch {
+		switch c := d.current(); {
 		case c.certificate && (r.TLS == nil || len(r.TLS.VerifiedChains) == 0):
 			w.Header().Set("Connection", "close")
 			http.Error(w, "Foghorn needs a client certificate. Connect again with one.", http.StatusForbidden)
-		case len(c.users) > 0 && !d.knows(c.users, r):
-			w.Header().Set("WWW-Authenticate", "Basic")
-			http.Error(w, http.StatusText(http.StatusUnauthorized), http.StatusUnauthorized)
-		default:
-			next.ServeHTTP(w, r)
+			return
+		case len(c.users) > 0:
+			name, _, _ := r.BasicAuth()
+			r = access.WithPass(r, access.Pass{Passwords: true, Known: d.knows(c.users, r), Name: name})
+		case c.certificate:
+			r = access.WithPass(r, access.Pass{Known: true, Name: r.TLS.VerifiedChains[0][0].Subject.CommonName})
 		}
+		gate.ServeHTTP(w, r)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"github.com/foghorn/foghorn/internal/output/access"
 )
 
 func userFile(name string) []byte {
@@ -91,10 +94,11 @@ func TestWhatTheToolkitLetsThroughIsCheckedAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	gate := access.NewGate(access.Policy{}, &url.URL{}, true, slog.Default())
 	status := func(d *door, password string) int {
 		r, w := httptest.NewRequest(http.MethodGet, "https://localhost", nil), httptest.NewRecorder()
 		r.SetBasicAuth("admin", password)
-		d.after(hello).ServeHTTP(w, r)
+		d.after(gate.Guard(hello)).ServeHTTP(w, r)
 		return w.Code
 	}
 	d := &door{config: users}

@@ -7,15 +7,16 @@ import (
 	"slices"
 
 	"github.com/foghorn/foghorn/internal/model/view"
+	"github.com/foghorn/foghorn/internal/output/access"
 	"github.com/foghorn/foghorn/internal/output/budget"
 	"github.com/foghorn/foghorn/internal/store/board"
 )
 
 // Handlers are what a server serves.
 type Handlers struct {
-	Board                   board.Board
-	Budget                  *budget.Budget
-	Pages, GraphQL, Metrics http.Handler
+	Board                        board.Board
+	Budget                       *budget.Budget
+	Pages, GraphQL, Metrics, MCP http.Handler
 }
 
 // Routes returns the handler for every path. The probes are outside the budget, so nothing can keep them waiting.
@@ -23,6 +24,7 @@ func Routes(h Handlers) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", h.Budget.Requests(h.Pages))
 	mux.Handle("/api/graphql", h.Budget.Requests(h.GraphQL))
+	mux.Handle("/mcp", h.Budget.Calls(h.MCP))
 	mux.Handle("GET /metrics", h.Budget.Scrapes(h.Metrics))
 	healthy := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
 	mux.HandleFunc("GET /-/healthy", healthy)
@@ -36,4 +38,19 @@ func Routes(h Handlers) http.Handler {
 		healthy(w, r)
 	})
 	return mux
+}
+
+// probes need no login, and tell nothing of any cluster.
+var probes = []string{"/-/healthy", "/-/ready", "/healthz"}
+
+// guarded puts all but the probes behind the gate.
+func guarded(gate *access.Gate, routes http.Handler) http.Handler {
+	closed := gate.Guard(routes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if slices.Contains(probes, r.URL.EscapedPath()) && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			routes.ServeHTTP(w, r)
+		} else {
+			closed.ServeHTTP(w, r)
+		}
+	})
 }

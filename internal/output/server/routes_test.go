@@ -13,7 +13,7 @@ import (
 func TestNothingKeepsScrapesOrProbesWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		busy := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-		h := Routes(Handlers{Budget: budget.New(), Pages: busy, GraphQL: busy, Metrics: hello})
+		h := Routes(Handlers{Budget: budget.New(), Pages: busy, GraphQL: busy, Metrics: hello, MCP: busy})
 		get := func(path string) int {
 			w := httptest.NewRecorder()
 			h.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/foghorn/foghorn/internal/output/access"
 	"github.com/foghorn/foghorn/internal/output/budget"
 )
 
@@ -28,14 +30,19 @@ type Options struct {
 	AllowAnonymous bool
 	// ExternalURL is where people reach Foghorn, if that is through a proxy.
 	ExternalURL *url.URL
+	// Logins are those beside the web configuration's.
+	Logins access.Policy
+	Log    *slog.Logger // of sign-on
 }
 
 // A Server has taken its address.
 type Server struct {
 	net.Listener
-	opts     Options
-	config   webConfig // as it was at start
-	loopback bool
+	opts      Options
+	config    webConfig // as it was at start
+	loopback  bool
+	hadLogins bool // beside the web configuration's
+	gate      *access.Gate
 }
 
 // Listen checks the options, and takes the address.
@@ -49,8 +56,8 @@ func Listen(o Options) (*Server, error) {
 		return nil, fmt.Errorf("cannot listen: %w. Write --listen as host:port, such as 127.0.0.1:3000", err)
 	}
 	s := &Server{opts: o, config: config, loopback: address.IP.IsLoopback()}
-	if !s.loopback && !config.hasLogin() && !o.AllowAnonymous {
-		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add users or client certificates with --web-config FILE, "+
+	if !s.loopback && !config.hasLogin() && !o.Logins.HasLogin() && !o.AllowAnonymous {
+		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add sign-on or tokens under `access` in the configuration, or users with --web-config FILE, "+
 			"or pass --allow-anonymous if anyone who can reach it may see your topics, groups and hosts", o.Address)
 	}
 	if s.Listener, err = net.Listen("tcp", address.String()); errors.Is(err, syscall.EADDRINUSE) {
@@ -58,7 +65,26 @@ func Listen(o Options) (*Server, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot listen: %w. Choose another address with --listen", err)
 	}
+	trusted := s.loopback && o.ExternalURL == nil && !o.AllowAnonymous
+	s.gate = access.NewGate(o.Logins, s.Home(), trusted, o.Log)
 	return s, nil
+}
+
+// Home returns where people reach the server.
+func (s *Server) Home() *url.URL { return cmp.Or(s.opts.ExternalURL, s.URL()) }
+
+// CheckLogins says why the server cannot change to other logins, if it cannot. A login never turns itself off.
+func (s *Server) CheckLogins(logins access.Policy) error {
+	if s.hadLogins && !logins.HasLogin() && !s.config.hasLogin() {
+		return errors.New("`access` no longer has a login. Put one back, or restart Foghorn to serve without one")
+	}
+	return nil
+}
+
+// SetLogins changes to logins that have been checked. It is not safe for concurrent use.
+func (s *Server) SetLogins(logins access.Policy) {
+	s.hadLogins = logins.HasLogin()
+	s.gate.Set(logins)
 }
 
 // URL returns where the server can be reached directly.
@@ -77,7 +103,7 @@ func (s *Server) URL() *url.URL {
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func (s *Server) Serve(ctx context.Context, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
-		Handler:           sameSite(handler, s.loopback, s.opts.ExternalURL),
+		Handler:           sameSite(guarded(s.gate, handler), s.loopback, s.opts.ExternalURL),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       budget.RequestTime,
 		WriteTimeout:      budget.RequestTime, // the budget renews it for each write
@@ -88,10 +114,11 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler, log *slog.Logg
 	}
 	if s.opts.WebConfig != "" {
 		d := &door{path: s.opts.WebConfig, tls: s.config.tls, config: s.config, log: log}
-		server.Handler = d.after(server.Handler)
+		inner := d.after(server.Handler)
+		server.Handler = inner
 		// This runs once the toolkit has wrapped the handler, and before the first connection.
 		server.BaseContext = func(net.Listener) context.Context {
-			server.Handler = d.before(server.Handler)
+			server.Handler = d.before(server.Handler, inner)
 			return ctx
 		}
 		watching, stop := context.WithCancel(ctx)

@@ -13,6 +13,7 @@ import (
 // A webConfig is what the toolkit's file asks of clients.
 type webConfig struct {
 	users       map[string]string // to bcrypt hashes
+	headers     map[string]string
 	tls         bool
 	certificate bool // a client must show one that verifies
 }
@@ -36,13 +37,20 @@ func readWebConfig(path string) (webConfig, error) {
 		return webConfig{}, fmt.Errorf("%s cannot be used: %s. %s", path, quoted.ReplaceAllString(err.Error(), "…"), hint)
 	}
 	var c struct {
-		Users map[string]string `yaml:"basic_auth_users"`
-		TLS   map[string]any    `yaml:"tls_server_config"`
+		Users map[string]string                   `yaml:"basic_auth_users"`
+		TLS   map[string]any                      `yaml:"tls_server_config"`
+		HTTP  struct{ Headers map[string]string } `yaml:"http_server_config"`
 	}
 	if yaml.Unmarshal(text, &c) != nil {
 		return webConfig{}, fmt.Errorf("%s cannot be used. %s", path, hint)
 	}
-	return webConfig{users: c.Users, tls: len(c.TLS) > 0, certificate: c.TLS["client_auth_type"] == "RequireAndVerifyClientCert"}, nil
+	return webConfig{users: c.Users, headers: c.HTTP.Headers, tls: len(c.TLS) > 0, certificate: c.TLS["client_auth_type"] == "RequireAndVerifyClientCert"}, nil
 }
 
 var quoted = regexp.MustCompile("`[^`]*`|'[^']*'")
+
+// CheckWebConfig says what is wrong with the file, if anything.
+func CheckWebConfig(path string) error {
+	_, err := readWebConfig(path)
+	return err
+}

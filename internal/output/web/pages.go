@@ -36,7 +36,10 @@ type pages struct {
 	latest *lru.Cache[pageKey, *rendering]
 }
 
-type pageKey struct{ path, query, zone, theme string }
+type pageKey struct {
+	path, query, zone, theme string
+	reader                   page.Reader
+}
 
 type rendering struct {
 	view  weak.Pointer[view.View] // a page that nobody asks for again must not keep its view alive
@@ -69,7 +72,7 @@ func (p *pages) get(ctx context.Context, request func() *page.Request) (reply, e
 
 // find returns the rendering that serves a request. If there is none, it may add one.
 func (p *pages) find(r *page.Request, add bool) (shared *rendering, added bool) {
-	key, view := pageKey{r.Path, r.Query.Encode(), r.Zone.String(), r.Theme}, weak.Make(r.View)
+	key, view := pageKey{r.Path, r.Query.Encode(), r.Zone.String(), r.Theme, r.Reader}, weak.Make(r.View)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if shared, ok := p.latest.Get(key); ok && shared.view == view && r.Now.Sub(shared.began) < keepPage {

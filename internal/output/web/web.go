@@ -16,6 +16,7 @@ import (
 	"time"
 	_ "time/tzdata" // readers' zones, on a machine that has none
 
+	"github.com/foghorn/foghorn/internal/output/access"
 	"github.com/foghorn/foghorn/internal/output/budget"
 	"github.com/foghorn/foghorn/internal/output/web/page"
 	"github.com/foghorn/foghorn/internal/output/web/queries"
@@ -66,6 +67,7 @@ func Handler(o Options) http.Handler {
 	mux.HandleFunc("GET /", h.servePage)
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	mux.HandleFunc("GET /events", h.serveEvents)
+	mux.HandleFunc("POST /silences", h.serveSilence)
 	if o.Demo != nil {
 		h.shop = &shop{Demo: o.Demo}
 		h.site.Demo = h.shop
@@ -101,6 +103,8 @@ func (h *handler) servePage(w http.ResponseWriter, r *http.Request) {
 // request gathers what a page depends on. An unknown cluster is refused in the frame of the first.
 func (h *handler) request(r *http.Request) *page.Request {
 	p := &page.Request{Site: h.site, Path: strings.TrimPrefix(r.URL.Path, "/"), Query: page.State(r.URL.Query()), Zone: zoneOf(r)}
+	user := access.Who(r.Context())
+	p.Reader, p.Posted = page.Reader{Operator: user.Operator, Named: user.Name != "", SignedOn: user.SignedOn}, r.Method == http.MethodPost
 	p.Theme = p.Query.Get("theme")
 	if cookie, err := r.Cookie(themeCookie); err == nil && p.Theme == "" && (cookie.Value == "light" || cookie.Value == "dark") {
 		p.Theme = cookie.Value

@@ -30,6 +30,7 @@ type Cluster struct {
 	Name string
 	Source
 	Charts *charts.Charts
+	Marks  *Marks // nil where no alerts are sent
 
 	mu      sync.Mutex
 	past    []state.Past // oldest first; replaced, never changed
@@ -45,11 +46,15 @@ func (b Board) Cluster(name string) *Cluster {
 	return nil
 }
 
+// Marks returns those that its clusters share, or nil.
+func (b Board) Marks() *Marks { return b[0].Marks }
+
 // Holding returns the cluster that has the finding with an id, or nil.
 func (b Board) Holding(id string) *Cluster {
 	for _, c := range b {
 		v, _ := c.View()
-		if _, found := c.Account(v, id); found {
+		if slices.ContainsFunc(v.Findings, func(f finding.Finding) bool { return f.ID == id }) ||
+			slices.ContainsFunc(c.Past(), func(p state.Past) bool { return p.ID == id }) {
 			return c
 		}
 	}

@@ -4,7 +4,7 @@
 // The file is a bbolt database. Bucket "meta" holds "version". Each cluster has
 // a bucket "cluster/NAME", with the keys "alive" and "weeks", and the buckets "open", "past",
 // "notices" (which are past too), "changes", "groups" and "evictions", whose
-// values are JSON. Bucket "alerts" has, for each
+// values are JSON. Bucket "silences" has each by its id. Bucket "alerts" has, for each
 // receiver, the findings that it has been told are open. Stored data must open
 // in every later release, so a stored name or meaning changes only with a new
 // version and a migration.

@@ -133,3 +133,11 @@ func Verb(n int, one, many string) string {
 	}
 	return many
 }
+
+// Share is Percent for a share that may be small, and is not none.
+func Share(share float64) string {
+	if share < 0.005 {
+		return "< 1%"
+	}
+	return Percent(share)
+}

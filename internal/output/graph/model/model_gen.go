@@ -62,7 +62,9 @@ type Cluster struct {
 	// Why the last refresh failed. The rest is then as old as `asOf`.
 	Problem *string        `json:"problem,omitempty"`
 	Board   *board.Cluster `json:"-"`
-	View    *view.View     `json:"-"`
+	// that View is narrowed to
+	Team string     `json:"-"`
+	View *view.View `json:"-"`
 }
 
 // The series of one of Lighthouse's figures.
@@ -101,6 +103,10 @@ type Explanation struct {
 type Facts struct {
 	// Evictions in this episode.
 	Evictions *int `json:"evictions,omitempty"`
+	// The connector that has failed.
+	Connector *string `json:"connector,omitempty"`
+	// The producer that holds an open transaction.
+	TransactionalID *string `json:"transactionalId,omitempty"`
 	// Members replaced in this episode.
 	Restarts *int `json:"restarts,omitempty"`
 	// Members that lost their place at a limit other than the poll limit.
@@ -171,6 +177,12 @@ type Figure struct {
 type Finding struct {
 	// It tells this one from any earlier or later one of its kind. Its page is `/finding?id=`.
 	ID string `json:"id"`
+	// The team that owns its group or topic.
+	Team *string `json:"team,omitempty"`
+	// That team's runbook.
+	Runbook *string `json:"runbook,omitempty"`
+	// True while a silence stops its alerts.
+	Silenced bool `json:"silenced"`
 	// Its kind, such as `eviction-loop`.
 	Code string `json:"code"`
 	// How soon someone should act.
@@ -475,6 +487,32 @@ type Series struct {
 	Lines []Line `json:"lines"`
 }
 
+// A time in which some findings alert nobody.
+type Silence struct {
+	// What `expireSilence` takes.
+	ID string `json:"id"`
+	// What it covers, in words.
+	Scope string `json:"scope"`
+	// The pattern of groups.
+	Group *string `json:"group,omitempty"`
+	// The pattern of topics.
+	Topic *string `json:"topic,omitempty"`
+	// The code.
+	Code *string `json:"code,omitempty"`
+	// The cluster.
+	Cluster *string `json:"cluster,omitempty"`
+	// Why.
+	Comment string `json:"comment"`
+	// Who made it.
+	Author string `json:"author"`
+	// When it began.
+	Since time.Time `json:"since"`
+	// When it ends, or ended.
+	Until time.Time `json:"until"`
+	// How many open findings it covers now.
+	Covers int `json:"covers"`
+}
+
 // What Foghorn can see of a cluster.
 type Sources struct {
 	// True if brokers are named.
@@ -523,6 +561,14 @@ type Step struct {
 	Paste *string `json:"paste,omitempty"`
 	// A page that shows how.
 	Link *string `json:"link,omitempty"`
+}
+
+// Those who own some groups and topics.
+type Team struct {
+	// Its name.
+	Name string `json:"name"`
+	// The address of its runbook.
+	Runbook *string `json:"runbook,omitempty"`
 }
 
 // A topic.

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	everywhere = []string{"cluster", "theme", "range", "from", "to"}
+	everywhere = []string{"cluster", "team", "theme", "range", "from", "to"}
 	listed     = []string{"q", "topic", "show", "sort", "page"}
 	known      = slices.Concat(everywhere, listed, []string{"name", "id", "stop", "batch", "limit", "record", "until"})
 )
@@ -34,18 +34,7 @@ func State(query url.Values) url.Values {
 }
 
 // namedGroup returns the group that the address names, or nil. A topic's name is always its own handle.
-func (r *Request) namedGroup() *view.Group {
-	handle := r.Query.Get("name")
-	if g := r.View.Group(handle); g != nil {
-		return g
-	}
-	for i := range r.View.Groups {
-		if g := &r.View.Groups[i]; words.Handle(g.Name) == handle {
-			return g
-		}
-	}
-	return nil
-}
+func (r *Request) namedGroup() *view.Group { return r.View.GroupByHandle(r.Query.Get("name")) }
 
 // to returns the relative address of a path.
 func (r *Request) to(path string, query url.Values) string {

@@ -84,7 +84,7 @@ func (r *Request) balanceFacts(rows []*brokerRow) []fact {
 	}
 	facts := []fact{{"Leadership", leadership}, {"Disks", ""}, {"Racks", "None is named"}, {"Reassignment", "None"}}
 	if len(used) > 0 {
-		facts[1].text = "From " + shareText(slices.Min(used)) + " to " + shareText(slices.Max(used)) + " full"
+		facts[1].text = "From " + words.Share(slices.Min(used)) + " to " + words.Share(slices.Max(used)) + " full"
 	}
 	if len(racks) > 0 {
 		facts[2].text = words.Names(racks, 6)

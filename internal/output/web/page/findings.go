@@ -6,6 +6,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/store/state"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -21,10 +22,7 @@ var pastColumns = []column[state.Past]{
 }
 
 func (r *Request) findings() frame {
-	matches, searching := r.searcher(), r.Query.Has("q")
-	wanted := func(f *finding.Finding) bool {
-		return !searching || matches(string(f.Code), ui.FindingHealth(f).Label, string(f.Severity), f.Summary)
-	}
+	wanted := r.findingSearcher()
 	var open []*finding.Finding
 	for i := range r.View.Findings {
 		if f := &r.View.Findings[i]; wanted(f) {
@@ -34,7 +32,7 @@ func (r *Request) findings() frame {
 	var past []*state.Past
 	cleared := r.Cluster.Past()
 	for i := range slices.Backward(cleared) {
-		if wanted(&cleared[i].Finding) {
+		if f := &cleared[i].Finding; wanted(f) && view.Concerns(r.team, f) {
 			past = append(past, &cleared[i])
 		}
 	}
@@ -48,6 +46,13 @@ func (r *Request) findings() frame {
 		f.body = openPage(r, tabs, rows, l)
 	}
 	return f
+}
+
+func (r *Request) findingSearcher() func(*finding.Finding) bool {
+	matches, searching := r.searcher(), r.Query.Has("q")
+	return func(f *finding.Finding) bool {
+		return !searching || matches(string(f.Code), ui.FindingHealth(f).Label, string(f.Severity), f.Summary, f.Team)
+	}
 }
 
 // lasted says from when until when a finding was open.

@@ -190,12 +190,5 @@ func (u limitUse) text() string {
 	if u.atMost {
 		return "≤ " + words.Percent(math.Ceil(100*u.Value)/100)
 	}
-	return maybe(u.Maybe, shareText)
-}
-
-func shareText(share float64) string {
-	if share < 0.005 {
-		return "< 1%"
-	}
-	return words.Percent(share)
+	return maybe(u.Maybe, words.Share)
 }

@@ -46,9 +46,11 @@ func (r *Request) overview() frame {
 			continue
 		case m == measure.Partitions:
 			t.tone, t.note = r.replication()
+		case m == measure.Brokers && r.team != "":
+			continue
 		case m == measure.Brokers && v.Fresh():
 			t.tone, t.note = brokersVerdict(r.brokerRows())
-		case t.value != "":
+		case t.value != "" && r.team == "":
 			t.spark = r.spark(total(m), r.window)
 		}
 		if m == measure.Authentications {
@@ -58,6 +60,10 @@ func (r *Request) overview() frame {
 	}
 	o.flow = flow.Build(v, flow.Links{Topic: r.topicLink, Group: r.groupLink, Topics: r.link("topics"), Groups: r.link("groups")})
 
+	if r.team != "" {
+		o.unknown, o.figures = nil, r.teamFigures()
+		return frame{title: "Overview", ranged: true, body: overviewPage(r, o), span: &span{concerns: everything[finding.Finding], figures: o.figures}}
+	}
 	lag := []series{line("All groups", measure.Lag, measure.Key{})}
 	for _, name := range troubledGroups(r.findingsShown(), chart.MostLines-1) {
 		lag = append(lag, line(ui.Name(name), measure.Lag, measure.Key{Group: name}))
@@ -79,6 +85,30 @@ func (r *Request) overview() frame {
 		o.figures = append(o.figures, r.figure("Authentications", "On listeners that ask for a login.", total(measure.Authentications), total(measure.FailedAuths)))
 	}
 	return frame{title: "Overview", ranged: true, body: overviewPage(r, o), span: &span{concerns: everything[finding.Finding], figures: o.figures}}
+}
+
+// teamFigures take the place of the cluster's totals, since history has none for a team.
+func (r *Request) teamFigures() (figures []*figure) {
+	var lag, in []series
+	names := troubledGroups(r.findingsShown(), chart.MostLines)
+	for i := 0; i < len(r.View.Groups) && len(names) < chart.MostLines; i++ {
+		if name := r.View.Groups[i].Name; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		lag = append(lag, line(ui.Name(name), measure.Lag, measure.Key{Group: name}))
+	}
+	for _, t := range r.View.Topics[:min(len(r.View.Topics), chart.MostLines)] {
+		in = append(in, line(ui.Name(t.Name), measure.RecordsIn, measure.Key{Topic: t.Name}))
+	}
+	if len(in) > 0 {
+		figures = append(figures, r.figure("Records in", "On the team's first few topics.", in...))
+	}
+	if len(lag) > 0 {
+		figures = append(figures, r.figure("Consumer lag", "In its groups with the worst findings, and then its first few.", lag...))
+	}
+	return figures
 }
 
 func (r *Request) recordsFigure() *figure {

@@ -43,17 +43,25 @@ type Request struct {
 	Cluster *board.Cluster
 	View    *view.View
 	Queries queries.Asker
+	Posted  bool // it answers a form
+	Reader  Reader
 
+	team    string     // that the page is narrowed to
+	ours    *view.View // the part of View that concerns that team
 	window  window
 	until   time.Time     // the end of a span that moves: the present, or when the page was paused
 	changes []view.Change // those that its charts mark
 }
+
+// A Reader is all that a page knows of who asks. It has no name, so that many share one rendering.
+type Reader struct{ Operator, Named, SignedOn bool }
 
 // A frame is what a page puts in the layout.
 type frame struct {
 	title   string
 	section string // the path of its entry in the navigation
 	ranged  bool   // it has charts
+	global  bool   // it is about all clusters
 	status  int
 	body    templ.Component
 	// span is what it shows instead of a span that has passed.
@@ -71,10 +79,21 @@ func Render(r *Request) (templ.Component, int) {
 
 // Refusal returns a page that says why something could not be done.
 func Refusal(r *Request, title, why string) templ.Component {
+	r.ours = r.View
 	return layout(r, r.refuse(http.StatusBadRequest, title, why))
 }
 
 func (r *Request) frame() frame {
+	r.team, r.ours = r.Query.Get("team"), r.View
+	if name := r.team; name != "" && !r.View.Teams.Has(name) {
+		r.Query.Del("team")
+		r.team = ""
+		return r.refuse(http.StatusNotFound, "No such team", "Foghorn's configuration has no team named "+words.Code(name)+".")
+	}
+	// A page about one thing, or about the brokers, tells all of it, whoever owns that.
+	if r.ours = r.View.OfTeam(r.team); slices.Contains([]string{"", "groups", "topics", "findings"}, r.Path) {
+		r.View = r.ours
+	}
 	if name := r.Query.Get("cluster"); r.Board.Cluster(name) == nil {
 		r.Query.Del("cluster")
 		r.Query.Del("id")
@@ -107,6 +126,10 @@ func (r *Request) frame() frame {
 		return r.findings()
 	case "finding":
 		return r.finding()
+	case "clusters":
+		return r.allClusters()
+	case "silences":
+		return r.silences()
 	case "sources":
 		return frame{title: "Sources", section: "sources", body: sourcesPage(r)}
 	}
