@@ -16,7 +16,8 @@ func TestTheGrafanaDashboardAndTheRulesUseRealMetrics(t *testing.T) {
 	dashboard, _ := os.ReadFile("../../../deploy/grafana-dashboard.json")
 	rules, _ := os.ReadFile("../../../deploy/prometheus-rules.yaml")
 	for _, name := range regexp.MustCompile(`\b(foghorn|kafka)_\w+`).FindAllString(string(dashboard)+string(rules), -1) {
-		if !strings.HasPrefix(name, "foghorn_alert") && !slices.ContainsFunc(families, func(f family) bool { return f.name == name }) {
+		ofProcess := strings.HasPrefix(name, "foghorn_alert") || name == "foghorn_config_reload_ok"
+		if !ofProcess && !slices.ContainsFunc(families, func(f family) bool { return f.name == name }) {
 			t.Errorf("%s is not exported", name)
 		}
 	}

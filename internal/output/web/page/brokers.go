@@ -79,11 +79,12 @@ func (r *Request) brokerRows() []*brokerRow {
 		rows[d.Broker].disks = append(rows[d.Broker].disks, d)
 	}
 	for _, b := range rows {
-		if v.Problem != "" {
+		switch {
+		case v.Problem != "":
 			b.health = ui.Health{Tone: ui.Critical, Label: "No answer"}
-		} else if b.health.Tone == ui.Notice && b.replicas > 0 {
+		case b.health.Tone == ui.Notice && b.replicas > 0: // fenced
 			b.health.Tone, b.Problem = ui.Critical, "It has stopped, or lost the controllers."
-		} else if b.lagging > 0 && b.health.Tone == ui.Fine {
+		case b.lagging > 0 && b.health.Tone == ui.Fine:
 			b.health = ui.Health{Tone: ui.Warning, Label: "Out of sync"}
 		}
 	}
