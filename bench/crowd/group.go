@@ -46,7 +46,7 @@ func (c *crowd) addGroup(name string, t *topic, size int) *group {
 // run forms the group, and forms it again whenever a member fails.
 func (g *group) run(ctx context.Context) {
 	defer g.leave()
-	for committed := false; ctx.Err() == nil; {
+	for committed, rounds := false, 0; ctx.Err() == nil; {
 		err := g.form(ctx)
 		switch {
 		case err != nil:
@@ -54,6 +54,10 @@ func (g *group) run(ctx context.Context) {
 			committed = committed || g.commit(g.members[0]) == nil
 			sleep(ctx, loopLimit)
 			g.leave()
+			rounds++
+			if rounds == 3 {
+				g.looping.Add(1)
+			}
 			sleep(ctx, loopLimit)
 		default:
 			members, ctx := errgroup.WithContext(ctx)

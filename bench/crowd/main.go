@@ -6,8 +6,9 @@
 //	go run ./bench/crowd -broker 127.0.0.1:19092
 //
 // Each group `loop-*` is in a true eviction loop. All others are healthy. It
-// prints "ready" once all members have joined, and logs its rates every ten seconds.
-// With failures, or commits that are seconds late, the machine is starving it.
+// prints "ready" once all members have joined and each loop has gone round three times. It
+// logs its rates every ten seconds. With failures, or commits that are seconds late, the
+// machine is starving it.
 package main
 
 import (
@@ -41,7 +42,7 @@ type crowd struct {
 	topics []*topic
 	groups []*group
 
-	produced, commits, failures, working, latestMillis atomic.Int64
+	produced, commits, failures, working, looping, latestMillis atomic.Int64
 }
 
 type shape struct {
@@ -98,7 +99,7 @@ func run(ctx context.Context, broker string, s shape, history time.Duration) err
 	for ready := false; sleep(ctx, 10*time.Second); {
 		log.Printf("members=%d records/s=%d commits/s=%d failures=%d worst-late-ms=%d",
 			c.working.Load(), c.produced.Swap(0)/10, c.commits.Swap(0)/10, c.failures.Swap(0), c.latestMillis.Swap(0))
-		if !ready && c.working.Load() == int64(members) {
+		if !ready && c.working.Load() == int64(members) && c.looping.Load() == int64(s.loops) {
 			ready = true
 			fmt.Println("ready")
 		}

@@ -65,7 +65,7 @@ func (g *group) urgency() (urgency int) {
 			urgency++
 		}
 	}
-	if seen.Rebalancing() || g.ledger.LastMember() != nil {
+	if seen.Rebalancing() || g.evictions() > 0 {
 		urgency += 2
 	}
 	return urgency

@@ -3,6 +3,7 @@ package monitor
 import (
 	"context"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -106,19 +107,16 @@ func (m *Monitor) readHistory(ctx context.Context, deadline time.Time, progress 
 			return reached(c)
 		})
 	}
-	began, dated := time.Now(), make(chan struct{})
-	go func() {
-		defer close(dated)
-		m.dateRecords(ctx, deadline)
-	}()
-	done := await(firstPassDone)
-	took, read := time.Since(began), m.coverage().Records
-	<-dated
-	if !done || !brief(new(m.coverage())) {
+	var dating sync.WaitGroup
+	defer dating.Wait()
+	dating.Go(func() { m.dateRecords(ctx, deadline) })
+	began := time.Now()
+	if !await(firstPassDone) || !brief(new(m.coverage())) {
 		return
 	}
+	took, read := time.Since(began), m.coverage().Records
 
-	m.concludeHistory(ctx, began, deadline)
+	m.conclude() // which shows who looks sick
 	for urgency := m.prefer(); urgency >= anyGroup; urgency-- {
 		unread := m.reader.Unread(urgency)
 		if unread == 0 {

@@ -239,6 +239,9 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 		r.health.outage = true
 		return nil, err
 	}
+	if c.last == nil {
+		defer r.connectAhead(ctx)()
+	}
 	r.passOverFailing(ctx)
 	// The order matters. A start read after a commit could pass it, and seem a
 	// loss; an end read before a commit could fall short of it, and hide lag.

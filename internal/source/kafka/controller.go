@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,6 +27,21 @@ type controllerFacts struct {
 
 	movesAt time.Time
 	adding  map[cluster.TopicPartition][]int32 // nil if unknown
+}
+
+// connectAhead opens the controller's connection while the first sample is being taken,
+// since from far away that takes half a second. It returns a function that stops it.
+func (r *round) connectAhead(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var connecting sync.WaitGroup
+	if client, err := r.twin(&r.controller.client); err == nil {
+		broker := r.Brokers[r.controller.turn%len(r.Brokers)].ID
+		connecting.Go(func() { _, _ = client.Request(ctx, broker, versionsRequest()) })
+	}
+	return func() {
+		cancel()
+		connecting.Wait()
+	}
 }
 
 func (r *round) readController(ctx context.Context) {

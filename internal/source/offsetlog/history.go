@@ -177,6 +177,7 @@ func (r *Reader) help(ctx context.Context, h helper) {
 		if len(claimed) == 0 {
 			break
 		}
+		log.Hurry = r.urgent(claimed[0])
 		_, err := r.readRecent(ctx, broker, claimed, 0, log)
 		r.mu.Lock()
 		for _, p := range claimed {
@@ -196,6 +197,12 @@ func (r *Reader) help(ctx context.Context, h helper) {
 	defer r.mu.Unlock()
 	delete(r.helping, h)
 	r.wake(broker) // older records may be next
+}
+
+func (r *Reader) urgent(p *partition) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.urgency[p.number] > 0
 }
 
 // claim returns the most urgent partitions that fill a fetch. It deepens one only when no other waits.

@@ -190,6 +190,7 @@ func (r *Reader) newPartition(number int32, needed bool) *partition {
 	p := &partition{number: number, needed: needed}
 	p.recent.Decoder = Decoder{Names: &r.names, Emit: func(e *cluster.Event) {
 		e.LogPartition = number
+		p.since = cmp.Or(p.since, e.Time)
 		p.journalled = p.journalled && r.journal.note(e)
 		for i := range e.Offsets { // the judge has these from snapshots
 			e.Offsets[i].Metadata, e.Offsets[i].Signer = "", client.Unknown

@@ -136,9 +136,6 @@ func (r *Reader) takeRecent(led []*partition, wanted []kmsg.FetchRequestTopicPar
 		if next > p.recent.next {
 			moved = true
 			p.recent.next, p.newest = next, last
-			if p.since.IsZero() {
-				p.since = last
-			}
 			if following && !last.IsZero() {
 				r.skew.note(now, last)
 			}

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// fetchBytes is the most that one fetch brings.
+// fetchBytes is the most that one fetch brings, unless it is in a hurry.
 const fetchBytes = 2 << 20
 
 // The timestamps by which ListOffsets means a partition's start and its end.
@@ -24,12 +24,13 @@ type Request func(ctx context.Context, broker int32, req kmsg.Request) (kmsg.Res
 type Topic struct {
 	Name    string
 	Request Request
+	Hurry   bool // fetches bring twice as much
 }
 
 // From asks for a partition's records from an offset on.
 func From(partition int32, offset int64) kmsg.FetchRequestTopicPartition {
 	p := kmsg.NewFetchRequestTopicPartition()
-	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, offset, fetchBytes
+	p.Partition, p.FetchOffset, p.PartitionMaxBytes = partition, offset, 2*fetchBytes
 	return p
 }
 
@@ -40,6 +41,9 @@ type Fetched map[int32]*kmsg.FetchResponseTopicPartition
 func (t Topic) Fetch(ctx context.Context, broker int32, wanted []kmsg.FetchRequestTopicPartition, wait time.Duration) (Fetched, error) {
 	req := kmsg.NewPtrFetchRequest()
 	req.MaxWaitMillis, req.MinBytes, req.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
+	if t.Hurry {
+		req.MaxBytes *= 2
+	}
 	req.Topics = []kmsg.FetchRequestTopic{{Topic: t.Name, Partitions: wanted}}
 	resp, err := t.Request(ctx, broker, req)
 	if err != nil {
