@@ -54,18 +54,17 @@ func inRig(t *testing.T, kind Kind, test func(r *rig, restart func())) {
 			r.stop()
 			r.Sender = &Sender{Views: r.views, State: file, Log: slog.New(slog.DiscardHandler), Link: func(*finding.Finding) string { return "" }}
 			r.Register(prometheus.NewRegistry())
-			ctx, cancel := context.WithCancel(t.Context())
-			var running sync.WaitGroup
-			r.receivers.Store(&Receivers{{Name: "r", Kind: kind}})
-			running.Go(func() {
-				r.run(ctx, "r", func(_ *Receiver, ctx context.Context, a []Alert) error { return r.receive(ctx, a) })
-			})
-			r.stop = func() { cancel(); running.Wait() }
+			r.reload(&Receiver{Name: "r", Kind: kind})
+			r.stop = func() { r.reload() }
 		}
 		restart()
 		defer func() { r.stop() }()
 		test(r, restart)
 	})
+}
+
+func (r *rig) reload(all ...*Receiver) {
+	r.serve(all, func(_ *Receiver, ctx context.Context, a []Alert) error { return r.receive(ctx, a) })
 }
 
 func (r *rig) views() []*view.View {
@@ -91,13 +90,16 @@ func (r *rig) receive(_ context.Context, alerts []Alert) error {
 	return nil
 }
 
-// during has these groups' findings open for a while. A group is named after its severity's initial, and a ! after that silences it.
+// during has these groups' findings open for a while. A group is named after its severity's initial. A ^ after that makes it critical, and a ! silences it.
 func (r *rig) during(d time.Duration, groups ...string) {
 	r.mu.Lock()
 	r.open = nil
 	for _, g := range groups {
 		g, silenced := strings.CutSuffix(g, "!")
 		severity := map[byte]finding.Severity{'c': finding.Critical, 'w': finding.Warning, 'n': finding.Notice}[g[0]]
+		if name, worse := strings.CutSuffix(g, "^"); worse {
+			g, severity = name, finding.Critical
+		}
 		r.open = append(r.open, finding.Finding{Code: rules.Evicted.Code, Severity: severity, Silenced: silenced, Group: g, Since: r.began(g), Opened: r.since[g]})
 	}
 	r.mu.Unlock()

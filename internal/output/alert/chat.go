@@ -24,8 +24,8 @@ func slackMessage(alerts []Alert) any {
 }
 
 const (
-	// mostCard leaves room under the 28 kB that Teams takes.
-	mostCard = 24_000
+	// mostCard is well under the 28 kB that Teams takes, which is approximate and counts its own markup.
+	mostCard = 20_000
 	// mostCardText keeps one item within that, even if JSON spells each byte in six.
 	mostCardText = 3000
 )

@@ -62,7 +62,11 @@ func (k Kind) batch(due []*entry) []*entry {
 	case Email:
 		most = 100
 	case PagerDuty:
-		return due[:min(len(due), eventsPerTick)]
+		n := min(len(due), eventsPerTick)
+		for len(alertsOf(due[:n], k)) > eventsPerTick { // one that was missed is two
+			n--
+		}
+		return due[:n]
 	}
 	all := items(due, func(e *entry) *gathering { return e.gathering })
 	more := sort.Search(min(len(all), most)-1, func(i int) bool {

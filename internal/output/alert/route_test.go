@@ -33,6 +33,48 @@ func TestASilenceStopsAlertsUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestWhatGetsWorseUnderASilenceIsNotCalledClear(t *testing.T) {
+	inRig(t, PagerDuty, func(r *rig, _ func()) {
+		r.during(time.Minute, "w")
+		r.want("+w")
+		r.during(time.Hour, "w^!")
+		r.want("")
+		r.during(time.Hour)
+		r.want("-w")
+	})
+}
+
+func TestAReceiverIsKnownByItsNameOrItsAddress(t *testing.T) {
+	inRig(t, Webhook, func(r *rig, _ func()) {
+		r.during(time.Minute, "c")
+		r.want("+c")
+		for _, step := range []struct {
+			to   Receiver
+			want string
+		}{
+			{Receiver{Name: "r", Kind: Webhook, URL: "renewed"}, ""},
+			{Receiver{Name: "r-pay", Kind: Webhook, URL: "renewed"}, ""},
+			{Receiver{Name: "r", Kind: Webhook, URL: "elsewhere"}, "+c"},
+			{Receiver{Name: "r", Kind: PagerDuty, RoutingKey: "one"}, "+c"},
+			{Receiver{Name: "r", Kind: PagerDuty, RoutingKey: "other"}, "+c"},
+			{Receiver{Name: "narrowed", Kind: PagerDuty, RoutingKey: "other", Route: Route{Clusters: []string{"us"}}}, ""},
+		} {
+			r.reload(&step.to)
+			r.during(10*time.Minute, "c")
+			r.want(step.want)
+		}
+		r.during(time.Hour)
+		r.want("-c")
+	})
+}
+
+func TestPagerDutysRateCountsEachEvent(t *testing.T) {
+	missed := slices.Repeat([]*entry{{Alert: Alert{Cleared: time.Now()}}}, 9)
+	if n := len(alertsOf(PagerDuty.batch(missed), PagerDuty)); n != 4 {
+		t.Errorf("%d events go in two seconds", n)
+	}
+}
+
 func TestAlertmanagerStopsRepeatingWhatIsSilenced(t *testing.T) {
 	inRig(t, Alertmanager, func(r *rig, _ func()) {
 		r.during(10*time.Second, "c")

@@ -38,7 +38,7 @@ type Sender struct {
 
 // A courier serves the receiver of one name. Each has its own, so that none waits for another.
 type courier struct {
-	kind Kind
+	to   *Receiver
 	stop func()
 }
 
@@ -49,30 +49,35 @@ func (s *Sender) Register(r prometheus.Registerer) {
 	r.MustRegister(s.failures, s.waiting)
 }
 
-// Serve replaces the receivers, and serves them until the next call. One that keeps its name and
-// kind keeps what it has been told, and what it has yet to be. It is not safe for concurrent use.
-func (s *Sender) Serve(all Receivers) {
+// Serve replaces the receivers, and serves them until the next call. One that keeps its name or
+// its address keeps what it has been told. It is not safe for concurrent use.
+func (s *Sender) Serve(all Receivers) { s.serve(all, (*Receiver).Send) }
+
+func (s *Sender) serve(all Receivers, send func(*Receiver, context.Context, []Alert) error) {
 	couriers := make(map[string]courier)
+	var gone, come Receivers
 	for _, r := range all {
-		if c, found := s.couriers[r.Name]; found && c.kind == r.Kind {
-			couriers[r.Name] = c
+		if c, found := s.couriers[r.Name]; found && r.continues(c.to) {
+			couriers[r.Name] = courier{r, c.stop}
+		} else {
+			come = append(come, r)
 		}
 	}
 	for name, c := range s.couriers {
 		if _, stays := couriers[name]; !stays {
 			c.stop()
+			gone = append(gone, c.to)
 			s.failures.DeleteLabelValues(name)
 			s.waiting.DeleteLabelValues(name)
 		}
 	}
+	s.handOver(gone, come, all)
 	s.receivers.Store(&all)
-	for _, r := range all {
-		if _, running := couriers[r.Name]; !running {
-			ctx, cancel := context.WithCancel(context.Background())
-			var work sync.WaitGroup
-			work.Go(func() { s.run(ctx, r.Name, (*Receiver).Send) })
-			couriers[r.Name] = courier{r.Kind, func() { cancel(); work.Wait() }}
-		}
+	for _, r := range come {
+		ctx, cancel := context.WithCancel(context.Background())
+		var work sync.WaitGroup
+		work.Go(func() { s.run(ctx, r.Name, send) })
+		couriers[r.Name] = courier{r, func() { cancel(); work.Wait() }}
 	}
 	s.couriers = couriers
 }
@@ -132,6 +137,12 @@ func (s *Sender) open(all Receivers, r *Receiver, l ledger) (open []Alert) {
 				open = append(open, Alert{Finding: *f, Link: s.Link(f)})
 			} else if l[entryKey{f.Key(), f.Severity}] != nil {
 				open = append(open, Alert{Finding: *f, quiet: true})
+			}
+			// With no word of the critical one, the warning's end would pass for the end of the trouble.
+			if f.Silenced && f.Severity == finding.Critical {
+				if e := l[entryKey{f.Key(), finding.Warning}]; e != nil && e.firing() {
+					open = append(open, Alert{Finding: e.Finding, quiet: true})
+				}
 			}
 		}
 	}
