@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/foghorn/foghorn/internal/config"
+	"github.com/foghorn/foghorn/internal/text/secret"
 	"github.com/foghorn/foghorn/internal/text/textfile"
 )
 
@@ -42,8 +44,21 @@ func newReloader(o config.Overrides, log *slog.Logger) *reloader {
 
 func (r *reloader) close() { signal.Stop(r.hangups) }
 
+// read includes what the file refers to. Kubernetes renews a Secret apart from a ConfigMap, and often later.
 func (r *reloader) read() []byte {
-	text, _ := textfile.Read(r.overrides.File) // Load reports why
+	text := peek(r.overrides.File)
+	for _, path := range secret.Files(string(text), filepath.Dir(r.overrides.File)) {
+		text = append(append(text, 0), peek(path)...)
+	}
+	return text
+}
+
+// peek returns a file's text, or nothing. It leaves a pipe alone, which can be read only once.
+func peek(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, _ := textfile.Read(path) // whoever loads it reports why
 	return text
 }
 
@@ -79,7 +94,7 @@ func (r *reloader) run(ctx context.Context, first *config.Config, apply func(*co
 func (r *reloader) reload(first *config.Config, apply func(*config.Config) error) error {
 	// A failed write leaves one, and it would pass for the wish to have no receivers.
 	if r.overrides.File != "" && len(bytes.TrimSpace(r.tried)) == 0 {
-		return fmt.Errorf("%s is empty, or cannot be read", r.overrides.File)
+		return fmt.Errorf("%s is empty, or cannot be read again", r.overrides.File)
 	}
 	cfg, err := config.Load(r.overrides)
 	if err != nil {

@@ -144,6 +144,44 @@ func TestAReloadNeverTurnsALoginOff(t *testing.T) {
 	}
 }
 
+func TestASecretThatComesLateOrIsRenewedNeedsNoSignal(t *testing.T) {
+	alone(t)
+	save(t, "foghorn.yaml", "access: {tokens: [{name: a, token: "+operatorToken+"}]}")
+	log := make(logLines, 100)
+	address := serving(t, log, "serve", "--brokers", fake(t, 1), "--data-dir", "data")
+	save(t, "foghorn.yaml", `access: {tokens: [{name: a, token: "${file:token}"}]}`)
+	hangUp(t, log, "was not reloaded")
+	for _, token := range []string{"late-" + operatorToken, "renewed-" + operatorToken} {
+		save(t, "token", token)
+		log.await(t, "was reloaded")
+		t.Setenv(tokenVariable, token)
+		if code, out := foghorn(t, "silence", "list", "--url", address); code != 0 {
+			t.Error(out)
+		}
+	}
+}
+
+func TestAConfigurationFromAPipeIsReadOnce(t *testing.T) {
+	alone(t)
+	piped := func(text string) string {
+		out, in, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { out.Close() })
+		fmt.Fprint(in, text)
+		in.Close()
+		return fmt.Sprint("/dev/fd/", out.Fd())
+	}
+	file := piped(`access: {tokens: [{name: a, token: "${file:` + piped(operatorToken) + `}"}]}`)
+	log := make(logLines, 100)
+	address := serving(t, log, "serve", "--config", file, "--brokers", fake(t, 1), "--data-dir", "data")
+	hangUp(t, log, "cannot be read again")
+	if status, _ := get(t, address+"/metrics"); status != http.StatusUnauthorized {
+		t.Errorf("a stranger gets %d", status)
+	}
+}
+
 func TestAHangupWithoutAFileEndsNothing(t *testing.T) {
 	alone(t)
 	log := make(logLines, 100)

@@ -38,6 +38,31 @@ func Expand(text, dir string) (string, error) {
 	return expanded, failed
 }
 
+// Files returns the paths of those that a text refers to.
+func Files(text, dir string) (paths []string) {
+	for _, parts := range reference.FindAllStringSubmatch(text, -1) {
+		if parts[1] != "env" {
+			path, _ := locate(parts[1], parts[2], dir)
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// locate returns a reference's file, and its key if that is a properties file.
+func locate(provider, path, dir string) (file, key string) {
+	if parts := withKey.FindStringSubmatch(path); parts != nil {
+		path, key = parts[1], parts[2]
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if provider != "file" {
+		return filepath.Join(path, key), ""
+	}
+	return path, key
+}
+
 func fetch(provider, path, dir string) (string, error) {
 	if provider == "env" {
 		name := strings.TrimPrefix(path, ":")
@@ -46,15 +71,9 @@ func fetch(provider, path, dir string) (string, error) {
 		}
 		return "", fmt.Errorf("the variable %s is not set", words.Plain(name))
 	}
-	var key string
-	if parts := withKey.FindStringSubmatch(path); parts != nil {
-		path, key = parts[1], parts[2]
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	if provider != "file" || key == "" {
-		text, err := textfile.Read(filepath.Join(path, key))
+	path, key := locate(provider, path, dir)
+	if key == "" {
+		text, err := textfile.Read(path)
 		return strings.TrimRight(string(text), "\r\n"), err
 	}
 	properties, err := textfile.ReadProperties(path)
