@@ -34,7 +34,7 @@ func (cmd *demoCommand) Run(ctx context.Context, c console) error {
 	cfg := &config.Config{
 		Listen: cmd.Listen, DataDir: dir, Interval: config.Duration(time.Second),
 		Clusters: []config.Cluster{{Name: "demo", Brokers: shop.Brokers(), TopicRules: []config.TopicRule{
-			{Match: config.Exactly(demo.SilentTopic), MaxSilence: config.Duration(demo.MaxSilence)},
+			{Match: config.StrictPattern(config.Exactly(demo.SilentTopic)), MaxSilence: config.Duration(demo.MaxSilence)},
 		}}},
 	}
 	s := service{cfg: cfg, allowAnonymous: cmd.AllowAnonymous, log: slog.New(slog.NewTextHandler(c.err, nil)), shop: shop}

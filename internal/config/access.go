@@ -37,6 +37,8 @@ type Token struct {
 // shortestToken is too long to guess, if it is random.
 const shortestToken = 20
 
+const discoveryPath = "/.well-known/openid-configuration"
+
 func (a *Access) check(root *yaml.Node) (faults []fault) {
 	node := child(root, "access")
 	for i := range a.Tokens {
@@ -58,6 +60,9 @@ func (a *Access) check(root *yaml.Node) (faults []fault) {
 	}
 	if u := o.Issuer.Parsed; u != nil && (u.User != nil || u.Scheme != "https" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()) {
 		faults = append(faults, fault{line, "`issuer` must start with https://, and have no login"})
+	}
+	if u := o.Issuer.Parsed; u != nil && strings.HasSuffix(u.Path, discoveryPath) {
+		faults = append(faults, fault{line, "`issuer` is the provider's own address. Take `" + discoveryPath + "` off its end"})
 	}
 	if len(o.Viewers)+len(o.Operators) == 0 {
 		faults = append(faults, fault{line, "`oidc` needs `viewers`, `operators` or both. To let in anyone who has an account there, write `viewers: \"*\"`"})

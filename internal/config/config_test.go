@@ -223,8 +223,11 @@ func TestAMuteThatNamesNothingIsAFault(t *testing.T) {
 
 func TestTheDocsExamplesLoad(t *testing.T) {
 	t.Setenv("SLACK_WEBHOOK", "https://chat.example.com/hook")
-	t.Setenv("TICKETS_TOKEN", "t")
-	for _, page := range []string{"configuration", "alerts", "scale"} {
+	for _, name := range []string{"TICKETS_TOKEN", "PAGERDUTY_KEY", "SMTP_PASSWORD", "PLATFORM_KEY", "CONNECT_PASSWORD"} {
+		t.Setenv(name, strings.Repeat("a", 32))
+	}
+	t.Setenv("PAYMENTS_SLACK", "https://chat.example.com/payments")
+	for _, page := range []string{"configuration", "alerts", "scale", "teams", "producers", "connect"} {
 		doc, _ := os.ReadFile("../../docs/" + page + ".md")
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(doc, -1)
 		for _, example := range examples {
@@ -284,5 +287,23 @@ func TestGroupRules(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", rule, err, want)
 		}
+	}
+}
+
+func TestWhatWouldMatchNobodyIsRefused(t *testing.T) {
+	const oidc = "access:\n  oidc:\n    client_id: f\n"
+	for text, want := range map[string]string{
+		"teams:\n  - name: a\n    groups: pay-*":                          "line 3: in `pay-*`, `*` only repeats",
+		"teams:\n  - name: a\n    topics: orders, refunds":                "line 3: `orders, refunds` matches only a name with a comma",
+		"clusters: [{topic_rules: [{match: [a, b_*], max_silence: 5m}]}]": "line 1: in `b_*`",
+		oidc + "    issuer: https://i\n    viewers: staff, ops":           "line 5: write several names as a list",
+		oidc + "    viewers: a\n    issuer: https://i" + discoveryPath:    "off its end",
+	} {
+		if _, err := Read(write(t, text)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "has 1 fault") {
+			t.Errorf("%q: no %q alone in: %v", text, want, err)
+		}
+	}
+	if _, err := Read(write(t, oidc+"    issuer: https://i\n    viewers: ['CN=staff,DC=example']")); err != nil {
+		t.Error(err)
 	}
 }

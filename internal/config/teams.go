@@ -11,10 +11,10 @@ import (
 
 // A Team owns the groups and topics whose names match.
 type Team struct {
-	Name    string  `yaml:"name"`
-	Groups  Pattern `yaml:"groups"`
-	Topics  Pattern `yaml:"topics"`
-	Runbook URL     `yaml:"runbook"`
+	Name    string        `yaml:"name"`
+	Groups  StrictPattern `yaml:"groups"`
+	Topics  StrictPattern `yaml:"topics"`
+	Runbook URL           `yaml:"runbook"`
 }
 
 // Owners returns the teams.

@@ -8,8 +8,8 @@ import (
 
 // A TopicRule states how long the topics whose names match may go without a write.
 type TopicRule struct {
-	Match      Pattern  `yaml:"match"`
-	MaxSilence Duration `yaml:"max_silence"`
+	Match      StrictPattern `yaml:"match"`
+	MaxSilence Duration      `yaml:"max_silence"`
 }
 
 // Silences returns what is stated about topics.

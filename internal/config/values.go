@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/text/pattern"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -112,6 +113,23 @@ func (p *Pattern) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// A StrictPattern is a Pattern that refuses what looks like a slip, where matching nothing would lose alerts without a word.
+type StrictPattern Pattern
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (p *StrictPattern) UnmarshalYAML(n *yaml.Node) error {
+	if err := (*Pattern)(p).UnmarshalYAML(n); err != nil {
+		return err
+	}
+	items, _ := scalars(n) // they have just been read
+	for _, item := range items {
+		if err := pattern.Slip(item); err != nil {
+			return invalid(n, "%s", err)
+		}
+	}
+	return nil
+}
+
 // Exactly returns the pattern of one name.
 func Exactly(name string) Pattern {
 	return Pattern{regexp.MustCompile("^" + regexp.QuoteMeta(name) + "$")}
@@ -183,6 +201,8 @@ type Names []string
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (all *Names) UnmarshalYAML(n *yaml.Node) (err error) {
-	*all, err = scalars(n)
+	if *all, err = scalars(n); n.Kind == yaml.ScalarNode && strings.Contains(n.Value, ",") {
+		return invalid(n, "write several names as a list, such as `[a, b]`, and one that has a comma as `[\"a, b\"]`")
+	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/text/pattern"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -46,7 +47,7 @@ type Silence struct {
 
 // Of returns the silence of one finding, and of any later one with the same key.
 func Of(f *finding.Finding) Silence {
-	exactly := func(name string) string { return regexp.QuoteMeta(words.Label(name)) }
+	exactly := func(name string) string { return pattern.Exactly(words.Label(name)) }
 	return Silence{Cluster: f.Cluster, Code: f.Code, Group: exactly(f.Group), Topic: exactly(f.Topic), Subject: exactly(f.Subject)}
 }
 
@@ -68,17 +69,17 @@ func (s *Silence) Check() (err error) {
 	case s.Author == "" || len(s.Author) > longestAuthor:
 		return errors.New("a silence needs the name of its author, of 200 bytes at most")
 	}
-	compile := func(pattern string) *regexp.Regexp {
-		if pattern == "" {
+	compile := func(text string) *regexp.Regexp {
+		if text == "" {
 			return nil
 		}
 		// Alone first, or `a)|(b` would slip out of the anchors.
-		if _, problem := syntax.Parse(pattern, syntax.Perl); problem == nil && len(pattern) <= longestPattern {
-			if re, problem := regexp.Compile("^(?s:" + pattern + ")$"); problem == nil {
+		if _, problem := syntax.Parse(text, syntax.Perl); problem == nil && len(text) <= longestPattern {
+			if re, problem := regexp.Compile("^(?s:" + text + ")$"); problem == nil {
 				return re
 			}
 		}
-		err = fmt.Errorf("%s is not a regular expression of 4,096 bytes at most. For any text, write `.*`", words.Code(pattern))
+		err = fmt.Errorf("%s is not a regular expression of 4,096 bytes at most. For any text, write `.*`", words.Code(text))
 		return nil
 	}
 	s.group, s.topic, s.subject = compile(s.Group), compile(s.Topic), compile(s.Subject)

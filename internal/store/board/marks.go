@@ -18,6 +18,7 @@ import (
 	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/state"
+	"github.com/foghorn/foghorn/internal/text/pattern"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
 
@@ -121,7 +122,7 @@ func (b Board) Silence(s silence.Silence, length string) (silence.Silence, error
 	case b.Cluster(s.Cluster) == nil:
 		return s, fmt.Errorf("there is no cluster named %s. Leave it out to cover them all", words.Code(s.Cluster))
 	}
-	if err := s.Check(); err != nil {
+	if err := cmp.Or(s.Check(), pattern.Slip(s.Group), pattern.Slip(s.Topic)); err != nil {
 		return s, err
 	}
 	s.ID, s.Since = strings.ToLower(rand.Text()[:10]), time.Now()

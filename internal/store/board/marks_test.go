@@ -15,7 +15,7 @@ import (
 
 func TestASilenceShowsAtOnceOutlivesARestartAndEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		dir, odd := t.TempDir(), "a.b\xff"+strings.Repeat("x", 5000)
+		dir, odd := t.TempDir(), "a*,.b\xff"+strings.Repeat("x", 5000)
 		findings := []finding.Finding{{Code: "evicted", Cluster: "c", Group: odd}, {Code: "evicted", Cluster: "c", Group: "pay-1"}, {Code: "evicted", Cluster: "c", Group: "my-pay-1"}, {Code: "partition-offline", Cluster: "c", Facts: finding.Facts{Topic: "t"}}}
 		var file *state.File
 		start := func() board.Board {
@@ -42,7 +42,7 @@ func TestASilenceShowsAtOnceOutlivesARestartAndEnds(t *testing.T) {
 		_, _ = add(silence.Silence{Group: "pay-.*"}, "1 H")
 		_, _ = add(silence.Silence{Topic: "t"}, "1h")
 		want("ss--")
-		for length, s := range map[string]silence.Silence{"0s": {}, "91d": {}, "5": {}, "1h": {Group: "a)|(.*"}, "2h": {Code: "loop"}, "3h": {Cluster: "other"}} {
+		for length, s := range map[string]silence.Silence{"0s": {}, "91d": {}, "5": {}, "1h": {Group: "a)|(.*"}, "2h": {Code: "loop"}, "3h": {Cluster: "other"}, "4h": {Group: "pay-*"}, "5h": {Topic: "a,b"}} {
 			if _, err := add(s, length); err == nil {
 				t.Errorf("%+v for %s was taken", s, length)
 			}
