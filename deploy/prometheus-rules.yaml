@@ -40,5 +40,6 @@ groups:
       - alert: FoghornReloadFailed
         expr: foghorn_config_reload_ok == 0
         for: 10m
+        labels: {severity: warning}
         annotations:
           summary: Foghorn has refused its changed configuration, and would not start with it. Its log has the lines.

@@ -125,6 +125,28 @@ func TestAnAddressCountsOnlyIfItIsVerified(t *testing.T) {
 	}
 }
 
+func TestAClaimMatchesAsPeopleWriteIt(t *testing.T) {
+	r := newRig(t)
+	for _, test := range []struct {
+		claim, operator string
+		value           any
+		want            int
+	}{
+		{"email", "kim@example.com", "Kim@Example.com", 200},
+		{"email", "kim@example.com", "\u212aim@example.com", 401},
+		{"groups", "on-call", []string{"On-Call"}, 401},
+		{"groups", "12345678", []int{12345678}, 200},
+	} {
+		r.Set(r.policyOf(test.claim, test.operator))
+		if got := r.get("/", "Authorization", "Bearer "+r.token("", map[string]any{test.claim: test.value, "email_verified": true})).Code; got != test.want {
+			t.Errorf("%+v gives %d", test, got)
+		}
+	}
+	if w, _ := r.signOnWith(map[string]any{"email": "kim@example.com", "email_verified": false}); !strings.Contains(w.Body.String(), "kim@example.com (not verified)` may not look: the provider gave nothing") {
+		t.Error(w.Body)
+	}
+}
+
 func TestAStreamEndsWithItsLogin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewGate(Policy{Tokens: []Token{{Secret: "old"}}}, &url.URL{}, false, nil)

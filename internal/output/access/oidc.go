@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -35,7 +36,7 @@ type account struct {
 
 func (o *OIDC) userOf(a account) (user User, known bool) {
 	among := func(names []string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return name == "*" || slices.Contains(a.Values, name) })
+		return slices.ContainsFunc(names, func(name string) bool { return name == "*" || slices.ContainsFunc(a.Values, o.sameAs(name)) })
 	}
 	if a.Issuer != o.Issuer || a.Claim != o.Claim {
 		return user, false
@@ -43,12 +44,34 @@ func (o *OIDC) userOf(a account) (user User, known bool) {
 	return User{Name: a.Name, Operator: among(o.Operators)}, among(o.Operators) || among(o.Viewers)
 }
 
+// sameAs compares addresses as mail does, and all else exactly. Unicode's folding would let a look-alike in.
+func (o *OIDC) sameAs(name string) func(string) bool {
+	return func(value string) bool {
+		return value == name || o.Claim == "email" && len(value) == len(name) && strings.EqualFold(value, name)
+	}
+}
+
+// whyRefused tells a fault of the provider's set-up from an account that has no role.
+func (o *OIDC) whyRefused(a account) string {
+	switch {
+	case len(a.Values) > 0:
+		return "its claim " + words.Code(o.Claim) + " has none of the values under `viewers` or `operators`"
+	case o.Claim == "email":
+		return "the provider does not say that its address is verified"
+	}
+	return "the provider gave nothing as its claim " + words.Code(o.Claim) + ", which may need one more of `scopes`"
+}
+
 // accountOf also reports whether the claim is there at all.
 func (o *OIDC) accountOf(claims map[string]any) (a account, stated bool) {
 	text := func(name string) string { s, _ := claims[name].(string); return s }
-	a = account{Issuer: o.Issuer, Claim: o.Claim, Name: words.Name(cmp.Or(text("email"), text("preferred_username"), text("sub")))}
 	// Anyone can type another's address into a new account.
-	if verified := fmt.Sprint(claims["email_verified"]); verified != "true" && o.Claim == "email" {
+	name, verified := cmp.Or(text("email"), text("preferred_username"), text("sub")), fmt.Sprint(claims["email_verified"])
+	if verified == "false" && text("email") != "" {
+		name += " (not verified)"
+	}
+	a = account{Issuer: o.Issuer, Claim: o.Claim, Name: words.Name(name)}
+	if verified != "true" && o.Claim == "email" {
 		return a, false
 	}
 	switch value := claimAt(claims, o.Claim).(type) {
@@ -56,12 +79,20 @@ func (o *OIDC) accountOf(claims map[string]any) (a account, stated bool) {
 		return a, false
 	case []any:
 		for _, item := range value {
-			a.Values = append(a.Values, fmt.Sprint(item))
+			a.Values = append(a.Values, valueText(item))
 		}
 	default:
-		a.Values = []string{fmt.Sprint(value)}
+		a.Values = []string{valueText(value)}
 	}
 	return a, true
+}
+
+// valueText spells a group's number as a file would, and not as 1.2e+06.
+func valueText(value any) string {
+	if number, ok := value.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
 }
 
 // claimAt takes a name as it is, as Auth0's are web addresses, or else as a path such as Keycloak's realm_access.roles.

@@ -162,7 +162,7 @@ func (s *signOn) finish(w http.ResponseWriter, r *http.Request, o *OIDC, provide
 	}
 	s.spent.Add(state, true)
 	if _, known := o.userOf(a); !known {
-		s.say(w, http.StatusForbidden, fmt.Sprintf("%s may not look: its claim %s has none of the values under `viewers` or `operators`. Ask whoever runs Foghorn.", words.Code(a.Name), words.Code(o.Claim)))
+		s.say(w, http.StatusForbidden, fmt.Sprintf("%s may not look: %s. Ask whoever runs Foghorn.", words.Code(a.Name), o.whyRefused(a)))
 		return
 	}
 	stored, _ := json.Marshal(a) // it is only text

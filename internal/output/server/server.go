@@ -60,6 +60,9 @@ func Listen(o Options) (*Server, error) {
 		return nil, fmt.Errorf("%s is open to other machines, and no login is set. Add sign-on or tokens under `access` in the configuration, or users with --web-config FILE, "+
 			"or pass --allow-anonymous if anyone who can reach it may see your topics, groups and hosts", o.Address)
 	}
+	if err := s.CheckLogins(o.Logins); err != nil {
+		return nil, err
+	}
 	if s.Listener, err = net.Listen("tcp", address.String()); errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("%s is already in use. Choose another address with --listen, such as 127.0.0.1:3001", o.Address)
 	} else if err != nil {
@@ -77,6 +80,10 @@ func (s *Server) Home() *url.URL { return cmp.Or(s.opts.ExternalURL, s.URL()) }
 func (s *Server) CheckLogins(logins access.Policy) error {
 	if s.hadLogins && !logins.HasLogin() && !s.config.hasLogin() {
 		return errors.New("`access` no longer has a login. Put one back, or restart Foghorn to serve without one")
+	}
+	// Otherwise it would send people to this machine's own name, which in a container nobody can reach.
+	if logins.OIDC != nil && !s.loopback && s.opts.ExternalURL == nil {
+		return errors.New("sign-on needs the address at which people reach Foghorn. Set `external_url`, and restart")
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/bcrypt"
+
+	"github.com/foghorn/foghorn/internal/output/access"
 )
 
 var hello = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") })
@@ -93,5 +95,12 @@ func TestTLSAndLogin(t *testing.T) {
 	}
 	if stop(); <-stopped != nil {
 		t.Error("it did not stop cleanly")
+	}
+}
+
+func TestSignOnBeyondLoopbackNeedsItsAddress(t *testing.T) {
+	_, err := Listen(Options{Address: ":0", Logins: access.Policy{OIDC: &access.OIDC{}}})
+	if err == nil || !strings.Contains(err.Error(), "`external_url`") {
+		t.Error(err)
 	}
 }

@@ -5,6 +5,9 @@
 {{- if not (or $access.oidc $access.tokens .Values.config.web_config .Values.allowAnonymous) }}
 {{- fail "Foghorn needs a login. Set config.access or config.web_config, or allowAnonymous=true if anyone in the cluster may see your topics, groups and hosts" }}
 {{- end }}
+{{- if and $access.oidc (not .Values.config.external_url) (not (contains "FOGHORN_EXTERNAL_URL" (toJson .Values.env))) }}
+{{- fail "Sign-on needs config.external_url, the address at which people reach Foghorn" }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
