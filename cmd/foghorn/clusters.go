@@ -13,7 +13,6 @@ import (
 	"github.com/foghorn/foghorn/internal/source/prometheus/dialect"
 	"github.com/foghorn/foghorn/internal/source/prometheus/promql"
 	"github.com/foghorn/foghorn/internal/text/secret"
-	"github.com/foghorn/foghorn/internal/text/textfile"
 )
 
 // clusterFlags name the clusters to watch.
@@ -56,8 +55,7 @@ type connection struct {
 
 func connectionOf(c config.Cluster, interval config.Duration) connection {
 	c.Groups, c.GroupRules, c.TopicRules, c.Mute = nil, nil, nil, nil
-	text, _ := textfile.Read(c.CommandConfig) // login.Load reports its faults
-	properties, _ := secret.Expand(string(text), filepath.Dir(c.CommandConfig))
+	properties, _ := secret.Expand(string(peek(c.CommandConfig)), filepath.Dir(c.CommandConfig))
 	return connection{c, properties, interval}
 }
 
@@ -112,7 +110,7 @@ func targetOf(c *config.Cluster) (target, error) {
 	if err != nil {
 		return t, err
 	}
-	reader, err := dialect.NewReader(remote, dialect.Options{Selector: p.Selector, ReplicaLabels: p.ReplicaLabels})
+	reader, err := dialect.NewReader(remote, dialect.Options{Selector: p.Selector, ReplicaLabels: p.ReplicaLabels, Cluster: c.Name})
 	t.Prometheus = &prometheus.Poller{Address: remote.String(), Reader: reader}
 	if p.HoldsHistory {
 		t.scraper = remote

@@ -68,7 +68,10 @@ func (v *StopVerdict) judgePartitions(s *cluster.Snapshot, id int32, silent map[
 			}
 			held++
 			// One that does not answer stays in sync only until the controller notices.
-			left := len(slices.DeleteFunc(slices.Clone(p.ISR), func(other int32) bool { return other == id || silent[other] }))
+			left := len(slices.DeleteFunc(slices.Clone(p.ISR), func(other int32) bool {
+				quiet, listed := silent[other]
+				return other == id || quiet || !listed
+			}))
 			switch {
 			case left == 0:
 				offline.name(t, n)

@@ -31,11 +31,15 @@ func certificateExpiring(c *Cluster) Answer {
 	var first cluster.Certificate
 	var due []string
 	for _, b := range c.Snapshot.Brokers {
-		if !b.Certificate.Until.IsZero() && (first.Until.IsZero() || b.Certificate.Until.Before(first.Until)) {
-			first = b.Certificate
-		}
 		if b.Certificate.Due(c.Now) {
 			due = append(due, strconv.Itoa(int(b.ID)))
+		}
+	}
+	for _, b := range c.Snapshot.Brokers {
+		// A short-lived one may end sooner than one that is due, and be no fault.
+		counts := b.Certificate.Due(c.Now) || len(due) == 0 && !b.Certificate.Until.IsZero()
+		if counts && (first.Until.IsZero() || b.Certificate.Until.Before(first.Until)) {
+			first = b.Certificate
 		}
 	}
 	unseen := len(c.replication().down) > 0 || slices.ContainsFunc(c.Snapshot.Brokers, func(b cluster.Broker) bool { return b.Certificate.Until.IsZero() })

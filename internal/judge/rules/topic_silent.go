@@ -29,12 +29,15 @@ var TopicSilent = &Rule{
 }
 
 func topicSilent(c *Cluster) (answer Answer) {
+	var undated []string
 	for _, t := range c.Topics {
 		var f *finding.Finding
 		switch traffic := &t.Traffic; {
 		case t.Internal:
 		case traffic.MaxSilence > 0:
-			f = c.pastMaxSilence(&t)
+			if f = c.pastMaxSilence(&t); f == nil && (traffic.LastWrite.IsZero() || traffic.Unseen) {
+				undated = append(undated, t.Name)
+			}
 		case !traffic.Silence.Since.IsZero() && !ofStreams(t.Name):
 			f = c.describeSilence(&t)
 		}
@@ -43,8 +46,12 @@ func topicSilent(c *Cluster) (answer Answer) {
 			answer.findings = append(answer.findings, *f)
 		}
 	}
+	if len(undated) > 0 {
+		answer.status, answer.note = isUnknown, fmt.Sprintf("The `max_silence` of %s. The last write is not known, as when a topic is empty or a partition is offline.", words.Names(undated, 5))
+		answer.settled = func(*finding.Finding) bool { return true } // pastMaxSilence keeps its own open
+	}
 	if slices.ContainsFunc(c.open, func(e entry) bool { return c.Snapshot.HiddenTopics.Has(e.Topic) }) {
-		answer.status = isUnknown
+		answer.status, answer.settled = isUnknown, nil
 	}
 	return answer
 }

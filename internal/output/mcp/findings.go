@@ -103,18 +103,31 @@ type change struct {
 	Text    string          `json:"text"`
 }
 
+// A changedReply has the clusters' standing, since one that cannot be seen shows no change.
+type changedReply struct {
+	page[change]
+	Clusters page[standing] `json:"clusters"`
+}
+
 func changeOf(c view.Change) change {
 	return change{At: c.At.UTC().Truncate(time.Second), Kind: c.Kind, Text: c.Text}
 }
 
-func (o *Options) whatChanged(args changedArgs) (reply page[change], _ error) {
+func (o *Options) whatChanged(args changedArgs) (reply changedReply, _ error) {
 	views, err := o.views(args.Cluster)
+	if err != nil {
+		return reply, err
+	}
 	var changes []change
+	var hasGroup, hasTopic bool
 	for _, v := range views {
 		group, topics := args.Group, []string{args.Topic}
 		if g := v.GroupByHandle(args.Group); g != nil {
 			group, topics = g.Name, slices.AppendSeq(topics, g.Reads())
 		}
+		// One that has been deleted may still have changes.
+		hasGroup = hasGroup || v.Group(group) != nil || slices.ContainsFunc(v.Changes, func(c view.Change) bool { return c.Group == group })
+		hasTopic = hasTopic || v.Topic(args.Topic) != nil || slices.ContainsFunc(v.Changes, func(c view.Change) bool { return c.Topic == args.Topic })
 		since := v.Time.Add(-time.Duration(cmp.Or(args.Minutes, 60)) * time.Minute)
 		for _, c := range v.Changes {
 			if c.At.After(since) && (args.Group+args.Topic == "" || c.Concerns(group, topics)) {
@@ -123,6 +136,11 @@ func (o *Options) whatChanged(args changedArgs) (reply page[change], _ error) {
 			}
 		}
 	}
+	if args.Group != "" && !hasGroup {
+		return reply, notSeen("group", args.Group)
+	} else if args.Topic != "" && !hasTopic {
+		return reply, notSeen("topic", args.Topic)
+	}
 	slices.SortStableFunc(changes, func(a, b change) int { return b.At.Compare(a.At) })
-	return pageOf(changes, args.Offset, same), err
+	return changedReply{pageOf(changes, args.Offset, same), pageOf(views, args.Offset, standingOf)}, nil
 }

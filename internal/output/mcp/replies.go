@@ -91,6 +91,10 @@ func (o *Options) views(name string) ([]*view.View, error) {
 	return nil, fmt.Errorf("there is no cluster named %s. whats_wrong lists them", words.Code(name))
 }
 
+func notSeen(noun, name string) error {
+	return fmt.Errorf("no %s named %s is seen. Names are case-sensitive, and whats_wrong says what cannot be seen", noun, words.Code(name))
+}
+
 // lookUp finds a group or topic in the one cluster that has it.
 func lookUp[T any](o *Options, cluster, noun, name string, find func(*view.View, string) *T) (*view.View, *T, error) {
 	views, err := o.views(cluster)
@@ -105,7 +109,7 @@ func lookUp[T any](o *Options, cluster, noun, name string, find func(*view.View,
 	}
 	switch len(having) {
 	case 0:
-		return nil, nil, fmt.Errorf("no %s named %s is seen. Names are case-sensitive, and whats_wrong says what cannot be seen", noun, words.Code(name))
+		return nil, nil, notSeen(noun, name)
 	case 1:
 		v := views[slices.IndexFunc(views, func(v *view.View) bool { return v.Name == having[0] })]
 		return v, find(v, name), nil

@@ -27,6 +27,8 @@ type Options struct {
 	// ReplicaLabels tell the copies of a highly available Prometheus apart. The
 	// usual ones need not be listed.
 	ReplicaLabels []string
+	// Cluster is its name, which picks its findings from those of a Foghorn that watches several.
+	Cluster string
 }
 
 var usualReplicaLabels = []string{"prometheus_replica", "replica", "__replica__", "receive_replica"}
@@ -35,6 +37,7 @@ var usualReplicaLabels = []string{"prometheus_replica", "replica", "__replica__"
 // are those of [promql.Querier]; a query that makes no sense is promql.Invalid.
 type Reader struct {
 	querier       promql.Querier
+	cluster       string
 	selector      []string
 	replicaLabels []string
 	plan          atomic.Pointer[plan]
@@ -57,7 +60,7 @@ func NewReader(querier promql.Querier, opts Options) (*Reader, error) {
 		}
 		replicaLabels = append(replicaLabels, label)
 	}
-	return &Reader{querier: querier, selector: selector, replicaLabels: replicaLabels}, nil
+	return &Reader{querier: querier, cluster: opts.Cluster, selector: selector, replicaLabels: replicaLabels}, nil
 }
 
 // Query asks for a measure.
