@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/text/pattern"
 	"github.com/foghorn/foghorn/internal/text/words"
 )
@@ -99,7 +100,7 @@ func (s *Silence) Covers(f *finding.Finding) bool {
 		topic = f.Facts.Topic
 	}
 	return (s.Cluster == "" || s.Cluster == f.Cluster) && (s.Code == "" || s.Code == f.Code) &&
-		matches(s.group, f.Group) && matches(s.topic, topic) && matches(s.subject, f.Subject)
+		matches(s.group, team.GroupOf(f)) && matches(s.topic, topic) && matches(s.subject, f.Subject)
 }
 
 // Scope says what it covers.

@@ -50,11 +50,20 @@ func (all Teams) OfTopic(name string) Team {
 	return all.first(func(t *Team) bool { return t.Topics != nil && t.Topics.MatchString(name) })
 }
 
+// GroupOf returns the group by which a finding is owned, if any. A connector goes by
+// the name of its group even while it has none, as a sink that failed at its start.
+func GroupOf(f *finding.Finding) string {
+	if f.Group == "" && f.Facts.Connector != "" {
+		return "connect-" + f.Facts.Connector
+	}
+	return f.Group
+}
+
 // Mark gives a finding its owner. A group's finding is never that of its topic's owner, who cannot mend it.
 func (all Teams) Mark(f *finding.Finding) {
 	var owner Team
-	if f.Group != "" {
-		owner = all.OfGroup(f.Group)
+	if group := GroupOf(f); group != "" {
+		owner = all.OfGroup(group)
 	} else if f.Topic != "" {
 		owner = all.OfTopic(f.Topic)
 	}

@@ -1,6 +1,7 @@
 package board_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -8,10 +9,23 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/silence"
+	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/board"
 	"github.com/foghorn/foghorn/internal/store/state"
 )
+
+func TestAConnectorWithNoGroupHasAnOwnerAndCanBeSilenced(t *testing.T) {
+	marks := board.NewMarks(nil)
+	marks.SetTeams(team.Teams{{Name: "pay", Groups: regexp.MustCompile("^connect-pay-")}})
+	lens := board.NewLens(marks, &view.View{Findings: []finding.Finding{{Subject: "connector pay-db", Facts: finding.Facts{Connector: "pay-db"}}}})
+	defer lens.Close()
+	b := board.Board{{Marks: marks, Source: lens}}
+	_, err := b.Silence(silence.Silence{Group: "connect-pay-.*", Comment: "why", Author: "who"}, "1h")
+	if f := b.Views()[0].Findings[0]; err != nil || f.Team != "pay" || !f.Silenced {
+		t.Errorf("%+v, %v", f, err)
+	}
+}
 
 func TestASilenceShowsAtOnceOutlivesARestartAndEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
