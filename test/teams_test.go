@@ -16,32 +16,32 @@ import (
 	"time"
 )
 
-// An inbox is all that each receiver has been sent.
-type inbox struct {
+// A postbag is all that each receiver has been sent.
+type postbag struct {
 	mu   sync.Mutex
 	text map[string]string
 }
 
-func (i *inbox) add(receiver, text string) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.text[receiver] += text
+func (p *postbag) add(receiver, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.text[receiver] += text
 }
 
-func (i *inbox) of(receiver string) string {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.text[receiver]
+func (p *postbag) of(receiver string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.text[receiver]
 }
 
 // mailServer is Python's own SMTP server, which prints what it is sent.
-func (i *inbox) mailServer(t *testing.T, receiver, address string) {
+func (p *postbag) mailServer(t *testing.T, receiver, address string) {
 	cmd := exec.Command("python3", "-u", "-W", "ignore", "-m", "smtpd", "--nosetuid", "--class", "DebuggingServer", address)
 	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
 	background(t, cmd)
 	go func() {
 		for lines.Scan() {
-			i.add(receiver, lines.Text())
+			p.add(receiver, lines.Text())
 		}
 	}()
 }
@@ -49,7 +49,7 @@ func (i *inbox) mailServer(t *testing.T, receiver, address string) {
 func TestTwoTeamsEachHearOnlyOfTheirOwnLoop(t *testing.T) {
 	t.Parallel()
 	l := startLab(t, 30292)
-	got := &inbox{text: make(map[string]string)}
+	got := &postbag{text: make(map[string]string)}
 	standIn := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		got.add(r.URL.Path, string(must(io.ReadAll(r.Body))))
 	}))

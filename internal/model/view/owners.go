@@ -52,6 +52,9 @@ func (v *View) OfTeam(name string) *View {
 			for topic := range g.Reads() {
 				read[topic] = true
 			}
+			for i := range g.Findings { // a group that has never committed shows no topic between its members
+				read[g.Findings[i].Facts.Topic] = true
+			}
 		}
 	}
 	for _, t := range v.Topics {

@@ -167,7 +167,7 @@ func TestBrowserIncident(t *testing.T) {
 	})
 
 	subtest("long names fit every page", 1280, func() {
-		for i, address := range []string{"/?", "/groups?", group, "/topics?", "/topic?name=topics" + twin[6:], "/brokers?", "/findings?show=past", findingPage, "/sources?"} {
+		for i, address := range []string{"/?", "/groups?", group, "/topics?", "/topic?name=topics" + twin[6:], "/brokers?", "/findings?show=past", findingPage, "/sources?", "/clusters?", "/silences?"} {
 			for _, width := range []int64{390, 1280, 1440} {
 				for _, theme := range []string{"light", "dark"} {
 					if *screenshots == "" && (width == 1440 || theme == "dark") {
@@ -179,7 +179,7 @@ func TestBrowserIncident(t *testing.T) {
 					b.until("!" + find(".refusal"))
 					b.until(`[...document.querySelectorAll(":is(tbody, .lane) .name, .fitted > :last-child")].every(e => e.scrollWidth <= e.clientWidth + 1)`)
 					b.until(`[...document.querySelectorAll(".scroller")].every(e => e.scrollWidth <= e.clientWidth || innerWidth < 1000) && document.documentElement.scrollWidth <= innerWidth`)
-					if address == findingPage {
+					if address == findingPage || address == "/clusters?" || address == "/silences?" {
 						b.audit()
 					}
 					b.picture(fmt.Sprint("long-", i, "-", width, "-", theme))
