@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 // Moments give the instant behind each phrase such as "16 s ago" in a finding's sentences.
@@ -18,13 +20,7 @@ func (f Finding) Dated(clock func(time.Time) string) *Finding {
 		pairs = append(pairs, phrase, "at "+clock(f.Moments[phrase]))
 	}
 	replacer := strings.NewReplacer(pairs...)
-	date := func(sentence string) string {
-		parts := strings.Split(sentence, "`")
-		for i := 0; i < len(parts); i += 2 { // the others are names
-			parts[i] = replacer.Replace(parts[i])
-		}
-		return strings.Join(parts, "`")
-	}
+	date := func(sentence string) string { return words.OutsideCode(sentence, replacer.Replace) }
 	f.Summary, f.Evidence = date(f.Summary), slices.Clone(f.Evidence)
 	for i, sentence := range f.Evidence {
 		f.Evidence[i] = date(sentence)

@@ -79,12 +79,4 @@ func (m *markdown) steps(steps []finding.Step) {
 var markup = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, "&", `\&`, "~", `\~`, "\n", " ")
 
 // prose keeps a sentence text. What is between its backticks is code already.
-func prose(sentence string) string {
-	parts := strings.Split(sentence, "`")
-	for i := range parts {
-		if i%2 == 0 || i == len(parts)-1 {
-			parts[i] = markup.Replace(parts[i])
-		}
-	}
-	return strings.Join(parts, "`")
-}
+func prose(sentence string) string { return words.OutsideCode(sentence, markup.Replace) }

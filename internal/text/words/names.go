@@ -69,3 +69,14 @@ func Label(name string) string {
 	}
 	return name
 }
+
+// OutsideCode changes the parts of a sentence that are not between backticks.
+func OutsideCode(sentence string, change func(string) string) string {
+	parts := strings.Split(sentence, "`")
+	for i := range parts {
+		if i%2 == 0 || i == len(parts)-1 {
+			parts[i] = change(parts[i])
+		}
+	}
+	return strings.Join(parts, "`")
+}

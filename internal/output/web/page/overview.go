@@ -46,7 +46,7 @@ func (r *Request) overview() frame {
 			continue
 		case m == measure.Partitions:
 			t.tone, t.note = r.replication()
-		case m == measure.Brokers && r.team != "":
+		case r.team != "" && (m == measure.Brokers || m == measure.RetainedBytes):
 			continue
 		case m == measure.Brokers && v.Fresh():
 			t.tone, t.note = brokersVerdict(r.brokerRows())

@@ -32,7 +32,6 @@ var topicColumns = []column[topicRow]{
 		return cluster.Maybe[float64]{Value: -float64(t.Traffic.LastWrite.Truncate(time.Minute).Unix()), Known: !t.Traffic.LastWrite.IsZero()}
 	}},
 	{title: "Size", key: "size", class: "num", help: "On disk, counting every replica", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Bytes) }},
-	{title: "Records", key: "records", class: "num wide", help: "Offsets retained", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Records) }},
 	{title: "Partitions", key: "partitions", class: "num", figure: func(t *topicRow) cluster.Maybe[float64] { return measured(t.Count) }},
 	{title: "Replicas", class: "num wide"},
 	{title: "Retention", class: "wide"},
