@@ -97,3 +97,23 @@ func TestLogsOfTheFleet(t *testing.T) {
 		}
 	}
 }
+
+func TestALogThatEndsBadlyIsNotOK(t *testing.T) {
+	const (
+		python    = "2026-05-04 06:00:00,000 INFO kafka.coordinator Successfully joined group orders with generation 3\n"
+		traceback = "Traceback (most recent call last):\n  File \"app.py\", line 9, in <module>\nKeyError: 'sku'\n"
+		java      = "2026-05-04 06:00:00,000 INFO [Consumer clientId=c-1, groupId=orders] "
+		joins     = java + "Successfully joined group with generation Generation{generationId=3, memberId='c-1-a', protocol='range'}\n"
+		revokes   = java + "Revoke previously assigned partitions orders-0\n"
+	)
+	for log, want := range map[string]int{
+		python + traceback: report.ExitUnchecked,
+		python + traceback + "2026-05-04 06:05:00,000 INFO app 100 orders handled\n": report.ExitFine,
+		joins + revokes: report.ExitUnchecked,
+		joins + revokes + java + "Adding newly assigned partitions: orders-1\n": report.ExitFine,
+	} {
+		if r := explain.Files([]string{"-"}, strings.NewReader(log), 0); r.ExitCode() != want {
+			t.Errorf("%q gives %d, want %d: %+v", log, r.ExitCode(), want, r)
+		}
+	}
+}

@@ -37,6 +37,8 @@ func (s *Story) apply(l *line) {
 		m.takeError(l)
 	case joining, joined:
 		m.join(l)
+	case revoked:
+		m.revoked = l.place
 	case resumed:
 		s.resume(m, l, st)
 	case started:
@@ -65,6 +67,7 @@ func (s *Story) apply(l *line) {
 	}
 	if l.meaning.showsLife() || l.broker {
 		g.present, m.closed, m.rejoining = l.place, false, place{}
+		m.revoked, m.raised = place{}, place{}
 	}
 	if l.meaning.showsLife() || l.meaning == reached {
 		g.pass()
@@ -74,6 +77,12 @@ func (s *Story) apply(l *line) {
 
 // applyToStream takes the lines that need no member, and reports whether this is one.
 func (s *Story) applyToStream(l *line, st *stream) bool {
+	if l.meaning == raised {
+		if st.member != nil {
+			st.member.raised = l.place
+		}
+		return true
+	}
 	if l.epoch {
 		st.epoch = l.time
 	}

@@ -77,7 +77,7 @@ func (s *Story) Judge(stated func(group string) finding.Budget) Verdict {
 		}
 	}
 	explained := v.warns(0)
-	var calm, unproven, unsettled, gone []string
+	var calm, unproven, unsettled, gone, crashed []string
 	for _, g := range quiet {
 		// These two account for no other trouble, so they must hide none.
 		before := len(v.Findings)
@@ -92,6 +92,8 @@ func (s *Story) Judge(stated func(group string) finding.Budget) Verdict {
 			unproven = append(unproven, cmp.Or(g.name, g.stream))
 		case g.isGone():
 			gone = append(gone, cmp.Or(g.name, g.stream))
+		case g.endsInTraceback():
+			crashed = append(crashed, cmp.Or(g.name, g.stream))
 		case g.unsettled():
 			unsettled = append(unsettled, cmp.Or(g.name, g.stream))
 		case !v.noteHarmless(g):
@@ -117,6 +119,7 @@ func (s *Story) Judge(stated func(group string) finding.Budget) Verdict {
 	}
 	v.doubt(unproven, "no line shows a member at work in its group")
 	v.doubt(gone, "no eviction is logged, but each consumer in the log leaves or shuts down, and none is seen to take over")
+	v.doubt(crashed, "the log ends in a Python traceback, which may have ended the consumer")
 	v.doubt(unsettled, "the log ends amid rebalances")
 	return v
 }
@@ -139,6 +142,11 @@ func (g *group) isGone() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(g.members)), func(m *member) bool { return !m.closed && (g.broker || !m.leaving.known()) })
 }
 
+// endsInTraceback reports whether nothing was logged after one. An application that handles an error logs one too, and goes on.
+func (g *group) endsInTraceback() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(g.members)), func(m *member) bool { return m.raised.known() && m.raised.untilEnd() <= 0 })
+}
+
 // settling is how long a group must go without a rebalance, to count as stable.
 const settling = time.Minute
 
@@ -152,7 +160,7 @@ func (g *group) unsettled() bool {
 	for _, m := range g.members {
 		last := m.rebalances.last
 		deployed := g.shutdowns.count > 0 && last.since(g.shutdowns.last) < settling
-		if m.rejoining.known() && !m.closed || m.hasty && m.rebalances.count >= least && last.untilEnd() < settling && !deployed {
+		if (m.rejoining.known() || m.revoked.known() && !m.leaving.known()) && !m.closed || m.hasty && m.rebalances.count >= least && last.untilEnd() < settling && !deployed {
 			return true
 		}
 	}

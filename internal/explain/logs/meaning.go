@@ -9,6 +9,8 @@ const (
 	returned                          // the member is back from its handler
 	joining                           // likewise, or it is starting
 	joined                            // it has its partitions
+	revoked                           // it has given partitions up, as the first step of a rebalance or a shutdown
+	raised                            // a Python traceback begins
 	resumed                           // it starts a partition at an offset, or at none
 	started                           // a new process
 	closed                            // a clean shutdown

@@ -127,6 +127,8 @@ var messages = []message{
 	{"Setting offset for partition", resumed, client.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+) to the committed offset \D*?(?P<offset>\d+)`)},
 	{"Seeking to offset ", retried, client.Java, false, re(`offset (?P<offset>\d+) for partition (?P<topic>\S+)-(?P<partition>\d+)`)},
 	{"newly assigned partitions", present, "", false, nil},
+	{"Revoke previously assigned", revoked, client.Java, false, nil},
+	{"Revoking previously assigned", revoked, "", false, nil},
 	{"transitioned from RECONCILING to", present, client.Java, false, nil},
 	{"Discovered group coordinator", reached, client.Java, false, nil},
 	{"Found no committed offset", resumed, client.Java, false, re(`partition (?P<topic>\S+)-(?P<partition>\d+)`)},
@@ -235,6 +237,7 @@ var messages = []message{
 	{"is not the correct coordinator", passing, "", false, nil},
 	{" exited with code ", died, "", false, re(`^(?P<stream>[\w.-]+) exited with code (?:[1-9]|137)\b`)}, // Compose
 	{"process exited with", died, "", false, re(`exited with (?:code |status )?(?:[1-9]|137)\b`)},
+	{"Traceback (most recent call last)", raised, "", false, re(`^Traceback`)},
 	{"Exception in thread ", uncaught, "", false, re(`(?i)kafka`)},
 	{"java.lang.OutOfMemoryError", uncaught, "", false, nil}, // it ends whichever thread meets it
 	{"Caused by: ", rootCause, "", false, nil},

@@ -174,6 +174,8 @@ type member struct {
 	fresh    bool  // it has started, and not yet been evicted or shut down
 	holds    map[cluster.TopicPartition]int64
 
+	revoked    place // and it has been given nothing since
+	raised     place // likewise, its process printed a traceback
 	rejoining  place
 	rebalances tally // within one window
 	hasty      bool  // the last came soon after the one before

@@ -39,6 +39,8 @@ type Chart struct {
 	Lines []Line `json:"lines,omitempty"`
 	// Summary says what each point is of the readings in its step: "highest", "lowest" or "mean". It is empty for one reading.
 	Summary string `json:"summary,omitempty"`
+	// Over is the time that a summary covers, where history has been thinned to more than a step.
+	Over time.Duration `json:"over,omitzero"`
 	Origin
 }
 

@@ -174,6 +174,7 @@ func (c *Charts) read(ctx context.Context, s *Series, q dialect.Query, span prom
 		if p.summarised { // a legend speaks of the last point
 			chart.Summary = summaries[r.summary]
 		}
+		chart.Over = p.coarse
 		for _, series := range result.Series {
 			var key measure.Key
 			for _, d := range q.By {

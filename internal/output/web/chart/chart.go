@@ -43,6 +43,7 @@ type Line struct {
 	Name    string
 	Points  []measure.Point // oldest first
 	Summary string          // what each point is of its step's readings, if it is not one of them
+	Over    time.Duration   // what that covers, if more than a step
 	// Slope, if it is not zero, carries the line on from its last point, in units a second.
 	Slope float64
 }
@@ -104,6 +105,8 @@ func (p *plot) meaning(l Line) string {
 		layout = "2 Jan 15:04"
 	}
 	switch clock := at.In(p.Axis.Zone).Format(layout); {
+	case l.Summary != "" && l.Over > p.Step:
+		return l.Summary + " of the " + words.Duration(l.Over) + " around " + clock
 	case l.Summary != "":
 		return l.Summary + " of the " + words.Duration(p.Step) + " to " + clock
 	case current && p.Step <= time.Minute:

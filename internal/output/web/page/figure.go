@@ -113,7 +113,7 @@ func (f *figure) draw() drawing {
 			remarks = append(remarks, "The most loaded "+words.Number(len(lines))+" of "+words.Number(len(answer.Lines))+".")
 		}
 		for _, l := range lines {
-			d.Lines = append(d.Lines, chart.Line{Name: strings.TrimSpace(s.name + " " + words.Plain(l.Broker)), Points: l.Points, Summary: answer.Summary, Slope: s.slopes[l.Broker]})
+			d.Lines = append(d.Lines, chart.Line{Name: strings.TrimSpace(s.name + " " + words.Plain(l.Broker)), Points: l.Points, Summary: answer.Summary, Over: answer.Over, Slope: s.slopes[l.Broker]})
 		}
 		if from := "From Prometheus."; len(lines) > 0 && answer.Dialect != charts.Own && !slices.Contains(remarks, from) {
 			remarks = append(remarks, from)
