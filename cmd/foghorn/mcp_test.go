@@ -50,7 +50,10 @@ func TestEachToolAnswersInBriefOverStandardInput(t *testing.T) {
 		call("what_if", `{"group": "java-auto", "max_poll_records": 50}`, "max.poll.records=50")
 		call("what_if", `{"group": "java-auto"}`, "overruns")
 		call("what_if", `{"group": "java-auto", "record_ms": -1}`, "above 0")
-		for tool := range session.Tools(t.Context(), nil) {
+		for tool, err := range session.Tools(t.Context(), nil) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if !tool.Annotations.ReadOnlyHint {
 				t.Errorf("%s is not read-only", tool.Name)
 			}

@@ -34,12 +34,12 @@ func countingReceiver(t *testing.T) (address string, got chan string) {
 	return server.URL, got
 }
 
-func hangUp(t *testing.T, log logLines, outcome string) string {
+func hangUp(t *testing.T, log logLines, outcome string) {
 	t.Helper()
 	if err := syscall.Kill(os.Getpid(), syscall.SIGHUP); err != nil {
 		t.Fatal(err)
 	}
-	return log.await(t, outcome)
+	log.await(t, outcome)
 }
 
 // mount replaces the file as Kubernetes does a ConfigMap's: by turning a link to a new directory.

@@ -103,26 +103,26 @@ clusters:
 
 	t.Run("serve", func(t *testing.T) {
 		address := serving(t, &said, "serve", "--config", "foghorn.yaml", "--data-dir", "data")
-		get := func(t *testing.T, url string) (int, string) {
+		get := func(t *testing.T, url string) string {
 			resp, err := (&remote{}).client().Get(url)
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer resp.Body.Close()
 			body, _ := io.ReadAll(resp.Body)
-			return resp.StatusCode, string(body)
+			return string(body)
 		}
 		for range 5 { // each receiver is told that no broker can be reached
 			<-alerted
 		}
 		for _, cluster := range []string{"plain", "scram", "oauth"} {
 			for _, path := range []string{"/", "/auth/login", "/silences", "/clusters", "/sources", "/findings", "/groups", "/topics", "/brokers"} {
-				_, body := get(t, address+path+"?cluster="+cluster)
+				body := get(t, address+path+"?cluster="+cluster)
 				fmt.Fprint(&said, body)
 			}
 		}
 		for _, path := range []string{"/metrics", "/api/graphql?query=" + url.QueryEscape("{clusters{problem sources{prometheus prometheusProblem}} cluster{series(measure:BYTES_IN){missing}} receivedBytes{status}}")} {
-			_, body := get(t, address+path)
+			body := get(t, address+path)
 			fmt.Fprint(&said, body)
 		}
 	})

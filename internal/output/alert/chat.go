@@ -14,11 +14,11 @@ var slackStyle = style{bold: "*", paste: func(lines string) string { return "```
 func slackMessage(alerts []Alert) any {
 	var parts []string
 	for _, it := range digest(alerts, slackStyle) {
-		text := slackEscaper.Replace(it.title + "\n" + it.body)
+		lines := []string{slackEscaper.Replace(it.title + "\n" + it.body)}
 		for _, link := range it.links() {
-			text += "\n<" + slackEscaper.Replace(link[1]) + "|" + link[0] + ">"
+			lines = append(lines, "<"+slackEscaper.Replace(link[1])+"|"+link[0]+">")
 		}
-		parts = append(parts, text)
+		parts = append(parts, strings.Join(lines, "\n"))
 	}
 	return map[string]any{"text": strings.Join(parts, "\n\n"), "unfurl_links": false}
 }
