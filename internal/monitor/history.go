@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
@@ -35,9 +36,9 @@ func (m *Monitor) prefer() (highest int) {
 // await reports whether the reading of history has come to a point by the deadline.
 func (m *Monitor) await(ctx context.Context, deadline time.Time, reached func(*cluster.Coverage) bool) bool {
 	const lookEvery = 20 * time.Millisecond
-	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(lookEvery) {
-		if reached(new(m.coverage())) {
-			return true
+	for ; ctx.Err() == nil; time.Sleep(lookEvery) {
+		if done := reached(new(m.coverage())); done || !time.Now().Before(deadline) {
+			return done
 		}
 	}
 	return false
@@ -73,7 +74,7 @@ func (h *historyReader) advance(ctx context.Context, next time.Time) {
 	began := time.Now()
 	if h.began.IsZero() {
 		h.began = began
-		h.dateRecords(ctx, began.Add(h.interval*3/4))
+		h.dateRecords(ctx, series.Earliest(began.Add(h.interval*3/4), next))
 	}
 	stages := []struct {
 		reads int
