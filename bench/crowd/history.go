@@ -36,7 +36,7 @@ func (c *crowd) fill(ctx context.Context, history time.Duration) error {
 		g := &group{crowd: c, name: fmt.Sprint("filler-", i), topic: wide}
 		names = append(names, g.name)
 		work.Go(func() error {
-			for done := 0; done < turns; done++ {
+			for range turns {
 				// A coordinator that is still loading refuses.
 				for g.findCoordinator(ctx) != nil || g.commit(all) != nil {
 					if !sleep(ctx, time.Second) {

@@ -32,10 +32,11 @@ func (g *group) backlog(tp cluster.TopicPartition) roster.Backlog {
 
 // prompt reports whether every record that waits is known to be young.
 func (g *group) prompt() bool {
-	young := g.judge.snapshot.Time.Add(-roster.ShortestWait / 2) // with room for the clocks to differ
+	// Our own samples date those. Half of the wait leaves room for the clocks to differ.
+	young := series.Latest(g.judge.snapshot.Time.Add(-roster.ShortestWait/2), g.judge.started)
 	for i := range g.lag.Topics {
 		for n := range g.lag.Topics[i].Partitions {
-			if p := &g.lag.Topics[i].Partitions[n]; p.Records > 1 && !(p.WaitingSince.After(young) && p.WaitingSince.After(g.judge.started)) {
+			if p := &g.lag.Topics[i].Partitions[n]; p.Records > 1 && !p.WaitingSince.After(young) {
 				return false
 			}
 		}
