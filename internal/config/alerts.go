@@ -150,7 +150,7 @@ func (c *Codes) UnmarshalYAML(n *yaml.Node) error {
 	for _, item := range items {
 		code := finding.Code(strings.ToLower(strings.TrimSpace(item)))
 		if !slices.Contains(rules.Codes(), code) {
-			return invalid(n, "%s is not a finding's code. Use one of %v", words.Code(item), rules.Codes())
+			return invalid("%s is not a finding's code. Use one of %v", words.Code(item), rules.Codes())
 		}
 		*c = append(*c, code)
 	}
@@ -164,7 +164,7 @@ type Severity finding.Severity
 func (s *Severity) UnmarshalYAML(n *yaml.Node) error {
 	*s = Severity(strings.ToLower(strings.TrimSpace(n.Value)))
 	if finding.Severity(*s).Rank() < finding.Warning.Rank() {
-		return invalid(n, "%s must be `warning` or `critical`", words.Code(n.Value))
+		return invalid("%s must be `warning` or `critical`", words.Code(n.Value))
 	}
 	return nil
 }

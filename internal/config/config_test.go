@@ -84,7 +84,7 @@ clusters:
 `)})
 	for _, want := range []string{
 		"9 faults", "line 1: `5` is not a length of time", "line 4: `broker` is not a setting", "line 6: `password` needs a colon and a space",
-		"line 7: `key: value` pairs", "line 8: `*` is not a regular expression", "line 10: write `max.poll.records` as `max_poll_records`",
+		"line 7: `Name: value` pairs", "line 8: `*` is not a regular expression", "line 10: write `max.poll.records` as `max_poll_records`",
 		"line 10: `ruby` is not a known client", "line 10: `5m` is not a whole number", "line 11: an earlier cluster",
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

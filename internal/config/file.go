@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -59,18 +58,17 @@ func (c *Config) read(path string, unneeded ...string) error {
 	faults = append(faults, unfetched...)
 
 	// Decoding comes before the other checks, since it refuses aliases that multiply without end.
-	var typeErr *yaml.TypeError
-	if err := root.Decode(c); errors.As(err, &typeErr) {
-		for _, message := range typeErr.Errors {
-			// A reference that could not be fetched is no valid value either, but that is the same fault.
-			if f := reword(message); !slices.ContainsFunc(unfetched, func(u fault) bool { return u.line == f.line }) {
-				faults = append(faults, f)
-			}
-		}
-	} else if err != nil {
+	err = root.Decode(c)
+	if err != nil && !errors.As(err, new(*yaml.TypeError)) {
 		return fmt.Errorf("%s: %s", path, tidy(err))
 	}
-	faults = append(faults, unknownKeys(root.Content[0], reflect.TypeFor[Config]())...)
+	// A reference that could not be fetched is no valid value either, but that is the same fault.
+	faults = append(faults, slices.DeleteFunc(misfits(root.Content[0], reflect.TypeFor[Config]()), func(f fault) bool {
+		return slices.ContainsFunc(unfetched, func(u fault) bool { return u.line == f.line })
+	})...)
+	if err != nil && len(faults) == 0 {
+		return fmt.Errorf("%s: %s", path, tidy(err))
+	}
 	faults = append(faults, c.checkClusters(root.Content[0])...)
 	faults = append(faults, c.checkTeams(root.Content[0])...)
 	faults = append(faults, c.checkAlerts(root.Content[0])...)
@@ -176,80 +174,9 @@ func (c *Config) checkClusters(root *yaml.Node) (faults []fault) {
 	return faults
 }
 
-var (
-	yamlFault = regexp.MustCompile(`(?s)^line (\d+): (.*)`)
-	wrongKind = regexp.MustCompile(`(?s)^cannot unmarshal .* into (\S+)$`)
-	quoted    = regexp.MustCompile("`[^`]*`|'[^']{2,}'")
-)
+var quoted = regexp.MustCompile("`[^`]*`|'[^']{2,}'")
 
 // tidy drops what the library quotes: a password that starts with * reads as an alias.
 func tidy(err error) string {
 	return words.Plain(quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "…"))
-}
-
-// reword keeps Go's types, and the value, which may be a secret, out of the library's message.
-func reword(message string) fault {
-	parts := yamlFault.FindStringSubmatch(message)
-	if parts == nil {
-		return fault{1, words.Plain(message)}
-	}
-	line, _ := strconv.Atoi(parts[1])
-	kind := wrongKind.FindStringSubmatch(parts[2])
-	switch {
-	case kind == nil:
-		return fault{line, words.Plain(parts[2])}
-	case strings.HasPrefix(kind[1], "[]"):
-		return fault{line, "a list belongs here, with `- ` before each item"}
-	case kind[1] == "bool":
-		return fault{line, "`true` or `false` belongs here"}
-	case kind[1] == "string":
-		return fault{line, "one value belongs here"}
-	}
-	return fault{line, "`key: value` pairs belong here"}
-}
-
-// unknownKeys finds the keys that the type has no field for.
-func unknownKeys(n *yaml.Node, t reflect.Type) (faults []fault) {
-	switch {
-	case t.Kind() == reflect.Pointer:
-		return unknownKeys(n, t.Elem())
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
-	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
-		for _, item := range n.Content {
-			faults = append(faults, unknownKeys(item, t.Elem())...)
-		}
-	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
-		for i := 1; i < len(n.Content); i += 2 {
-			faults = append(faults, unknownKeys(n.Content[i], t.Elem())...)
-		}
-	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
-		var known []string
-		fields := slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
-		for _, field := range fields {
-			known = append(known, field.Tag.Get("yaml"))
-		}
-		for i := 0; i+1 < len(n.Content); i += 2 {
-			key := n.Content[i]
-			if at := slices.Index(known, key.Value); at >= 0 {
-				faults = append(faults, unknownKeys(n.Content[i+1], fields[at].Type)...)
-			} else if key.Tag != "!!merge" {
-				faults = append(faults, fault{key.Line, unknownKey(key.Value, known)})
-			}
-		}
-	}
-	return faults
-}
-
-func unknownKey(key string, known []string) string {
-	// A missing space after the colon makes the value, which may be a secret, part of the key.
-	if end := strings.IndexAny(key, ":="); end >= 0 {
-		return words.Code(key[:end]) + " needs a colon and a space before its value"
-	}
-	bare := strings.NewReplacer(".", "", "-", "", "_", "")
-	for _, name := range known {
-		if strings.EqualFold(bare.Replace(key), bare.Replace(name)) {
-			return fmt.Sprintf("write %s as %s", words.Code(key), words.Code(name))
-		}
-	}
-	return fmt.Sprintf("%s is not a setting. Those that belong here are %s", words.Code(key), words.Names(known, len(known)))
 }

@@ -22,8 +22,8 @@ import (
 )
 
 // invalid returns the kind of error that lets decoding go on to find more.
-func invalid(n *yaml.Node, format string, args ...any) error {
-	return &yaml.TypeError{Errors: []string{fmt.Sprintf("line %d: ", n.Line) + fmt.Sprintf(format, args...)}}
+func invalid(format string, args ...any) error {
+	return &yaml.TypeError{Errors: []string{fmt.Sprintf(format, args...)}}
 }
 
 // A Duration is written with a unit: 90s, 5m, 2h, 7d.
@@ -33,7 +33,7 @@ type Duration time.Duration
 func (d *Duration) UnmarshalYAML(n *yaml.Node) error {
 	parsed, err := model.ParseDuration(strings.TrimSpace(n.Value))
 	if err != nil || parsed <= 0 {
-		return invalid(n, "%s is not a length of time above zero. Write it as 90s, 5m, 2h or 7d", words.Code(n.Value))
+		return invalid("%s is not a length of time above zero. Write it as 90s, 5m, 2h or 7d", words.Code(n.Value))
 	}
 	*d = Duration(parsed)
 	return nil
@@ -46,7 +46,7 @@ type Count int64
 func (c *Count) UnmarshalYAML(n *yaml.Node) error {
 	parsed, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimSpace(n.Value), "_", ""), 10, 32)
 	if err != nil || parsed <= 0 {
-		return invalid(n, "%s is not a whole number from 1 to %d. Write digits alone", words.Code(n.Value), math.MaxInt32)
+		return invalid("%s is not a whole number from 1 to %d. Write digits alone", words.Code(n.Value), math.MaxInt32)
 	}
 	*c = Count(parsed)
 	return nil
@@ -59,7 +59,7 @@ type Bytes int64
 func (b *Bytes) UnmarshalYAML(n *yaml.Node) error {
 	parsed, err := humanize.ParseBytes(n.Value)
 	if err != nil || parsed < 1024 || parsed > 1<<50 {
-		return invalid(n, "%s is not a size of 1KiB or more. Write it as 16MiB or 2GB", words.Code(n.Value))
+		return invalid("%s is not a size of 1KiB or more. Write it as 16MiB or 2GB", words.Code(n.Value))
 	}
 	*b = Bytes(parsed)
 	return nil
@@ -72,7 +72,7 @@ type Client client.Kind
 func (c *Client) UnmarshalYAML(n *yaml.Node) error {
 	name := client.Kind(strings.ToLower(strings.TrimSpace(n.Value)))
 	if !slices.Contains(client.Kinds(), name) {
-		return invalid(n, "%s is not a known client. Use one of %v", words.Code(n.Value), client.Kinds())
+		return invalid("%s is not a known client. Use one of %v", words.Code(n.Value), client.Kinds())
 	}
 	*c = Client(name)
 	return nil
@@ -85,7 +85,7 @@ type Handler client.Handler
 func (h *Handler) UnmarshalYAML(n *yaml.Node) error {
 	name := client.Handler(strings.ToLower(strings.TrimSpace(n.Value)))
 	if name != client.Blocking && name != client.Detached {
-		return invalid(n, "%s is not a kind of handler. Write `blocking` if polls wait for it, or `detached` if they go on while it works", words.Code(n.Value))
+		return invalid("%s is not a kind of handler. Write `blocking` if polls wait for it, or `detached` if they go on while it works", words.Code(n.Value))
 	}
 	*h = Handler(name)
 	return nil
@@ -102,12 +102,12 @@ func (p *Pattern) UnmarshalYAML(n *yaml.Node) error {
 	}
 	for _, item := range items {
 		if _, err := regexp.Compile(item); err != nil {
-			return invalid(n, "%s is not a regular expression. For any text, write `.*`", words.Code(item))
+			return invalid("%s is not a regular expression. For any text, write `.*`", words.Code(item))
 		}
 	}
 	if joined := strings.Join(items, "|"); joined != "" {
 		if p.re, err = regexp.Compile("^(?s:" + joined + ")$"); err != nil {
-			return invalid(n, "these patterns cannot be joined into one")
+			return invalid("these patterns cannot be joined into one")
 		}
 	}
 	return nil
@@ -124,7 +124,7 @@ func (p *StrictPattern) UnmarshalYAML(n *yaml.Node) error {
 	items, _ := scalars(n) // they have just been read
 	for _, item := range items {
 		if err := pattern.Slip(item); err != nil {
-			return invalid(n, "%s", err)
+			return invalid("%s", err)
 		}
 	}
 	return nil
@@ -151,8 +151,10 @@ func scalars(n *yaml.Node) ([]string, error) {
 		return []string{n.Value}, nil
 	}
 	var items []string
-	err := n.Decode(&items)
-	return items, err
+	if n.Decode(&items) != nil {
+		return nil, invalid("one value, or a list of them, belongs here")
+	}
+	return items, nil
 }
 
 // Addresses are brokers, each as host:port.
@@ -165,7 +167,7 @@ func (a *Addresses) UnmarshalYAML(n *yaml.Node) error {
 		return err
 	}
 	if *a, err = ParseAddresses(strings.Join(items, ",")); err != nil {
-		return invalid(n, "%s", err)
+		return invalid("%s", err)
 	}
 	return nil
 }
@@ -202,7 +204,7 @@ type Names []string
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (all *Names) UnmarshalYAML(n *yaml.Node) (err error) {
 	if *all, err = scalars(n); n.Kind == yaml.ScalarNode && strings.Contains(n.Value, ",") {
-		return invalid(n, "write several names as a list, such as `[a, b]`, and one that has a comma as `[\"a, b\"]`")
+		return invalid("write several names as a list, such as `[a, b]`, and one that has a comma as `[\"a, b\"]`")
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func (u *URL) parse(text string) error {
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (u *URL) UnmarshalYAML(n *yaml.Node) error {
 	if err := u.parse(n.Value); err != nil {
-		return invalid(n, "%s", err)
+		return invalid("%s", err)
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func (all *URLs) UnmarshalYAML(n *yaml.Node) error {
 		return err
 	}
 	if err := all.parse(texts); err != nil {
-		return invalid(n, "%s", err)
+		return invalid("%s", err)
 	}
 	return nil
 }
@@ -66,12 +66,12 @@ type Headers map[string]string
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (h *Headers) UnmarshalYAML(n *yaml.Node) error {
-	if err := n.Decode((*map[string]string)(h)); err != nil {
-		return err
+	if n.Decode((*map[string]string)(h)) != nil {
+		return invalid("`Name: value` pairs belong here, each name once")
 	}
 	for name, value := range *h {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return invalid(n, "a header's name or value has a character that HTTP forbids. Write each as `Name: value`")
+			return invalid("a header's name or value has a character that HTTP forbids. Write each as `Name: value`")
 		}
 	}
 	return nil

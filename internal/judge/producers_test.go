@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,6 +104,7 @@ func TestAFailedConnector(t *testing.T) {
 		if f.Group != group || !strings.Contains(f.Evidence[0], "DataException: no") || !strings.Contains(f.Steps[0].Paste, "a%2Fb") {
 			t.Errorf("%+v", f)
 		}
+		equal(t, "muted", len(s.view.Without(func(_ finding.Code, name string) bool { return name == cmp.Or(group, "connect-a/b") }).Findings), 0)
 		tell(group, "FAILED", "FAILED")
 		if group != "" {
 			s.roster()

@@ -187,7 +187,7 @@ func (v *View) Incidents() []finding.Incident {
 
 // Without returns a copy of the view that lacks the muted findings, and says that it does.
 func (v View) Without(muted func(code finding.Code, group string) bool) *View {
-	isMuted := func(f finding.Finding) bool { return muted(f.Code, f.Group) }
+	isMuted := func(f finding.Finding) bool { return muted(f.Code, team.GroupOf(&f)) }
 	if muted == nil || !slices.ContainsFunc(v.Findings, isMuted) {
 		return &v
 	}

@@ -144,7 +144,7 @@ func delivered(due []*entry, to Kind, now time.Time) (changed bool) {
 		if open && !e.toldOpen {
 			e.openAt = now
 		}
-		changed = changed || e.toldOpen != open
+		changed = changed || e.toldOpen != open || !e.told
 		e.told, e.toldOpen, e.sentAt = open == e.firing(), open, now
 	}
 	return changed
@@ -155,9 +155,20 @@ func (l ledger) known() (open []finding.Finding) {
 	for _, e := range l {
 		if e.toldOpen {
 			open = append(open, e.Finding)
+			open[len(open)-1].Silenced = e.quiet // its silence may end while Foghorn is stopped
 		}
 	}
 	return open
+}
+
+// quiet counts those of them that are silenced.
+func (l ledger) quiet() (n int) {
+	for _, e := range l {
+		if e.toldOpen && e.quiet {
+			n++
+		}
+	}
+	return n
 }
 
 // restore starts a ledger from what the receiver was told before a restart.
@@ -165,7 +176,7 @@ func restore(told []finding.Finding, link func(*finding.Finding) string, now tim
 	l := make(ledger)
 	for _, f := range told {
 		// A restarted monitor needs a while to see everything again.
-		l[entryKey{f.Key(), f.Severity}] = &entry{Alert: Alert{Finding: f, Link: link(&f)}, first: now, last: now, patience: 4 * clearAfter, restored: true, raised: true, told: true, toldOpen: true}
+		l[entryKey{f.Key(), f.Severity}] = &entry{Alert: Alert{Finding: f, Link: link(&f), quiet: f.Silenced}, first: now, last: now, patience: 4 * clearAfter, restored: true, raised: true, told: true, toldOpen: true}
 	}
 	return l
 }

@@ -99,7 +99,10 @@ func (s *Sender) run(ctx context.Context, name string, send func(*Receiver, cont
 		}
 		now, all := time.Now(), *s.receivers.Load()
 		r := all[slices.IndexFunc(all, func(r *Receiver) bool { return r.Name == name })]
-		l.observe(s.open(all, r, l), r.Kind, now)
+		quiet := l.quiet()
+		if l.observe(s.open(all, r, l), r.Kind, now); l.quiet() > quiet {
+			_ = s.State.Tell(r.Name, l.known())
+		}
 		due := l.due(now, r.Kind)
 		if r.Kind.forPeople() {
 			due = l.gather(due, now)

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
 
 	"golang.org/x/sync/singleflight"
 )
@@ -83,7 +84,9 @@ func (r *Remote) Close() { r.transport.CloseIdleConnections() }
 // seconds from at.
 func (r *Remote) Query(ctx context.Context, promQL string, at time.Time) (Result, error) {
 	key := fmt.Sprint(at.Truncate(shareFor).Unix(), " at ", promQL)
-	return r.share(ctx, key, "query", url.Values{"query": {promQL}, "time": {seconds(at.UnixMilli())}})
+	return r.share(ctx, key, func(ctx context.Context, client v1.API) (model.Value, v1.Warnings, v1.Infos, error) {
+		return client.Query(ctx, promQL, at.Truncate(time.Millisecond), v1.WithTimeout(r.timeout))
+	})
 }
 
 // QueryRange implements [Querier].
@@ -92,22 +95,18 @@ func (r *Remote) QueryRange(ctx context.Context, promQL string, span Range) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	form := url.Values{
-		"query": {promQL},
-		"start": {seconds(span.Start.UnixMilli())},
-		"end":   {seconds(span.End.UnixMilli())},
-		"step":  {seconds(span.Step.Milliseconds())},
-	}
-	return r.share(ctx, form.Encode(), "query_range", form)
+	key := fmt.Sprint(span.Start.UnixMilli(), span.End.UnixMilli(), span.Step, " over ", promQL)
+	return r.share(ctx, key, func(ctx context.Context, client v1.API) (model.Value, v1.Warnings, v1.Infos, error) {
+		return client.QueryRange(ctx, promQL, v1.Range(span), v1.WithTimeout(r.timeout))
+	})
 }
 
-func seconds(millis int64) string {
-	return strconv.FormatFloat(float64(millis)/1000, 'f', -1, 64)
-}
+// A question is one call of the API.
+type question func(context.Context, v1.API) (model.Value, v1.Warnings, v1.Infos, error)
 
 // share answers from the cache, or from the one request in flight for key.
 // Once sent, that request does not end with ctx: other callers may come for it.
-func (r *Remote) share(ctx context.Context, key, endpoint string, form url.Values) (Result, error) {
+func (r *Remote) share(ctx context.Context, key string, q question) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
@@ -116,7 +115,7 @@ func (r *Remote) share(ctx context.Context, key, endpoint string, form url.Value
 		if known, ok := r.cache.get(key, time.Now()); ok {
 			return known.result, known.err
 		}
-		return r.ask(key, endpoint, form)
+		return r.ask(key, q)
 	})
 	select {
 	case answer := <-flight:
@@ -127,7 +126,7 @@ func (r *Remote) share(ctx context.Context, key, endpoint string, form url.Value
 }
 
 // ask waits for a turn and makes one request, unless the server is being left alone.
-func (r *Remote) ask(key, endpoint string, form url.Values) (Result, error) {
+func (r *Remote) ask(key string, q question) (Result, error) {
 	if err := r.backoff.paused(time.Now()); err != nil {
 		return Result{}, err
 	}
@@ -147,81 +146,14 @@ func (r *Remote) ask(key, endpoint string, form url.Values) (Result, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), r.timeout)
 	defer cancel()
-	form.Set("timeout", seconds(r.timeout.Milliseconds()))
-	var result Result
-	rep, err := r.post(ctx, endpoint, form.Encode())
-	if err == nil {
-		result, err = r.decode(rep)
-	}
+	e := &exchange{Remote: r}
+	result, err := e.result(q(ctx, v1.NewAPI(e)))
 	switch KindOf(err) {
 	case "", Invalid, TooLarge: // the server works, whatever it made of this query
 		r.backoff.succeed()
 		r.cache.put(key, result, err, time.Now())
 	default:
-		r.backoff.fail(err, started, time.Now(), rep.retryAfter)
+		r.backoff.fail(err, started, time.Now(), e.reply.retryAfter)
 	}
 	return result, err
-}
-
-// reply is what the server sent.
-type reply struct {
-	status      int
-	contentType string
-	retryAfter  time.Duration
-	body        []byte
-	elsewhere   string // the other host that it came from, after a redirect
-}
-
-// post sends a form. It follows redirects itself, because net/http would turn
-// the POST into a GET without the query, and pass our headers to any host.
-func (r *Remote) post(ctx context.Context, endpoint, form string) (reply, error) {
-	const maxRedirects = 4
-	var rep reply
-	target := *r.base
-	target.Path += "/api/v1/" + endpoint
-	for range maxRedirects + 1 {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), strings.NewReader(form))
-		if err != nil {
-			return rep, Errorf(Invalid, "no request can be made to %s; check the address", r)
-		}
-		if rep.elsewhere == "" {
-			req.Header = r.header.Clone()
-			req.Host = cmp.Or(r.header.Get("Host"), req.Host)
-		}
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		req.Header.Set("Accept", "application/json")
-		req.Header.Set("User-Agent", cmp.Or(req.Header.Get("User-Agent"), "foghorn"))
-		req.Header["Idempotency-Key"] = nil // not sent: lets net/http replace a connection closed while idle
-
-		resp, err := r.transport.RoundTrip(req)
-		if err != nil {
-			return rep, r.connectionError(ctx, err, rep.elsewhere)
-		}
-		rep.body, err = io.ReadAll(io.LimitReader(resp.Body, r.maxReplyBytes+1))
-		resp.Body.Close()
-		if err != nil {
-			return rep, r.connectionError(ctx, err, rep.elsewhere)
-		}
-		next, _ := resp.Location()
-		if next == nil || resp.StatusCode/100 != 3 {
-			wait, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
-			rep.status, rep.contentType, rep.retryAfter = resp.StatusCode, resp.Header.Get("Content-Type"), time.Duration(wait)*time.Second
-			return rep, nil
-		}
-		target = *next
-		if rep.elsewhere != "" || !sameServer(r.base, next) {
-			rep.elsewhere = r.serverText(next.Scheme + "://" + next.Host)
-		}
-	}
-	return rep, Errorf(Redirected, "Prometheus at %s redirects in a loop; check the proxy in front of it, or use the address that it ends at", r)
-}
-
-// sameServer reports whether credentials meant for from may go to to: it is the
-// same origin, or the usual move from http to https on the same host.
-func sameServer(from, to *url.URL) bool {
-	origin := func(u *url.URL) string {
-		return u.Scheme + ":" + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	}
-	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
-		(origin(from) == origin(to) || origin(from) == "http:80" && origin(to) == "https:443")
 }

@@ -13,92 +13,73 @@ import (
 	"strings"
 	"unicode"
 
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
 	"github.com/prometheus/common/model"
 
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/text/words"
 )
 
 const (
 	maxServerText = 300 // characters of a server's words in one message
 )
 
-// envelope is a reply of Prometheus's HTTP API.
-type envelope struct {
-	Status    string   `json:"status"`
-	ErrorType string   `json:"errorType"`
-	Error     string   `json:"error"`
-	Warnings  []string `json:"warnings"`
-	IsPartial bool     `json:"isPartial"` // VictoriaMetrics
-	Data      struct {
-		ResultType string          `json:"resultType"`
-		Result     json.RawMessage `json:"result"`
-	} `json:"data"`
-}
+// A refusal is the API's account of an error.
+type refusal struct{ Status, ErrorType, Error string }
 
-func (r *Remote) decode(rep reply) (Result, error) {
-	if int64(len(rep.body)) > r.maxReplyBytes {
-		return Result{}, Errorf(TooLarge, "Prometheus at %s sent more than the limit of %s; ask for a longer step, a shorter range or fewer series, or set a selector", r, words.Bytes(r.maxReplyBytes))
+// result takes the outcome of a question.
+func (e *exchange) result(value model.Value, warnings v1.Warnings, _ v1.Infos, err error) (result Result, _ error) {
+	if KindOf(err) != "" {
+		return result, err
 	}
-	var e envelope
-	if json.Unmarshal(rep.body, &e) != nil {
-		e = envelope{}
+	result.Series = seriesOf(value)
+	if err != nil || value == nil || value.Type() == model.ValString {
+		return Result{}, e.replyError(e.reply)
 	}
-	if rep.status != http.StatusOK || e.Status != "success" {
-		return Result{}, r.replyError(rep, e)
+	for _, warning := range warnings[:min(len(warnings), MaxWarnings)] {
+		result.Warnings = append(result.Warnings, e.serverText(warning))
 	}
-	series, err := decodeSeries(e.Data.ResultType, e.Data.Result)
-	if err != nil {
-		return Result{}, Errorf(NotPrometheus, "the answer from %s is not a query result (%s); check that the address is that of Prometheus", r, r.serverText(err.Error()))
-	}
-	result := Result{Series: series}
-	for _, warning := range e.Warnings[:min(len(e.Warnings), MaxWarnings)] {
-		result.Warnings = append(result.Warnings, r.serverText(warning))
-	}
-	if e.IsPartial {
+	if bytes.Contains(e.reply.body, []byte(`"isPartial":true`)) { // VictoriaMetrics's own field
 		result.Warnings = append(result.Warnings, "The answer is partial: some of the server's storage did not reply.")
 	}
 	return result, nil
 }
 
-func decodeSeries(resultType string, raw json.RawMessage) ([]Series, error) {
-	type wireSeries struct {
-		Metric map[string]string  `json:"metric"`
-		Value  *model.SamplePair  `json:"value"`
-		Values []model.SamplePair `json:"values"`
-	}
-	var wire []wireSeries
-	var err error
-	switch resultType {
-	case "scalar":
-		wire = []wireSeries{{Metric: map[string]string{}}}
-		err = json.Unmarshal(raw, &wire[0].Value)
-	case "vector", "matrix":
-		err = json.Unmarshal(raw, &wire)
-	default:
-		err = fmt.Errorf("its type is %q", resultType)
-	}
-	if err != nil {
-		return nil, err
-	}
-	var series []Series
-	for _, w := range wire {
-		if w.Value != nil {
-			w.Values = []model.SamplePair{*w.Value}
+// seriesOf leaves out native histograms, which have no plain values.
+func seriesOf(value model.Value) (series []Series) {
+	add := func(metric model.Metric, samples ...model.SamplePair) {
+		s := Series{make(map[string]string, len(metric)), make([]measure.Point, len(samples))}
+		for name, value := range metric {
+			s.Labels[string(name)] = string(value)
 		}
-		points := make([]measure.Point, len(w.Values))
-		for i, p := range w.Values {
-			points[i] = measure.Point{Time: p.Timestamp.Time(), Value: float64(p.Value)}
+		for i, p := range samples {
+			s.Points[i] = measure.Point{Time: p.Timestamp.Time(), Value: float64(p.Value)}
 		}
-		if len(points) > 0 { // a native histogram has none
-			series = append(series, Series{w.Metric, points})
+		series = append(series, s)
+	}
+	switch value := value.(type) {
+	case *model.Scalar:
+		add(nil, model.SamplePair{Timestamp: value.Timestamp, Value: value.Value})
+	case model.Vector:
+		for _, s := range value {
+			if s != nil && s.Histogram == nil {
+				add(s.Metric, model.SamplePair{Timestamp: s.Timestamp, Value: s.Value})
+			}
+		}
+	case model.Matrix:
+		for _, s := range value {
+			if s != nil && len(s.Values) > 0 {
+				add(s.Metric, s.Values...)
+			}
 		}
 	}
-	return series, nil
+	return series
 }
 
 // replyError tells from a reply that is no result what is wrong.
-func (r *Remote) replyError(rep reply, e envelope) error {
+func (r *Remote) replyError(rep reply) error {
+	var e refusal
+	_ = json.Unmarshal(rep.body, &e) // what is not JSON is told by its words
 	body := bytes.TrimSpace(rep.body)
 	isHTML := bytes.HasPrefix(body, []byte("<")) || len(body) > 0 && strings.HasPrefix(rep.contentType, "text/html")
 	said := fmt.Sprintf("HTTP %d", rep.status)
@@ -137,6 +118,8 @@ func (r *Remote) replyError(rep reply, e envelope) error {
 		return Errorf(Invalid, "Prometheus at %s rejected the query (%s); check the selector and the server's limits", r, said)
 	case rep.status >= 500:
 		return Errorf(Down, "Prometheus at %s is not serving queries (%s); check that it is running and ready, and any proxy in front of it", r, said)
+	case e.Status == "success":
+		return Errorf(NotPrometheus, "the answer from %s is not a query result (%s); check that the address is that of Prometheus", r, said)
 	case isHTML:
 		return Errorf(HTML, "%s answered with a web page (%s), not Prometheus's API; use the address of Prometheus itself, not of Grafana or a sign-in page, or set the login that its proxy wants", r, said)
 	case len(body) == 0:

@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
@@ -134,7 +136,7 @@ func TestRequestAndReply(t *testing.T) {
 		[]string{got.URL.Path, user, password, got.Header.Get("X-Scope-OrgID"), got.Host}); diff != "" {
 		t.Error(diff)
 	}
-	form := url.Values{"query": {`lag{a="b&c"}`}, "start": {"1772366400"}, "end": {"1772366520"}, "step": {"60"}, "timeout": {"15"}, "dedup": {"true"}}
+	form := url.Values{"query": {`lag{a="b&c"}`}, "start": {"1772366400"}, "end": {"1772366520"}, "step": {"60"}, "timeout": {"15s"}, "dedup": {"true"}}
 	if diff := cmp.Diff(form, got.Form); diff != "" {
 		t.Error(diff)
 	}
@@ -311,13 +313,21 @@ func FuzzAddress(f *testing.F) {
 	})
 }
 
+// answered is an exchange whose reply has come.
+type answered struct{ *exchange }
+
+func (a answered) Do(context.Context, *http.Request) (*http.Response, []byte, error) {
+	return a.response()
+}
+
 func FuzzReply(f *testing.F) {
 	f.Add(200, []byte(oneSample))
 	f.Add(200, []byte(`{"status":"success","data":{"resultType":"scalar","result":[1,"2"]}}`))
 	f.Add(400, []byte(`{"status":"error","error":"x"}`))
 	r := newRemote(f, RemoteConfig{URL: "prom"})
 	f.Fuzz(func(t *testing.T, status int, body []byte) {
-		result, err := r.decode(reply{status: status, body: body})
+		e := &exchange{r, reply{status: status, body: body}}
+		result, err := e.result(v1.NewAPI(answered{e}).Query(t.Context(), "up", t0))
 		if err != nil && (KindOf(err) == "" || strings.ContainsAny(err.Error(), "\n\x1b")) {
 			t.Errorf("error %q", err)
 		}
