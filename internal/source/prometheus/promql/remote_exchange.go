@@ -22,15 +22,15 @@ type exchange struct {
 
 // URL implements [api.Client].
 func (e *exchange) URL(endpoint string, _ map[string]string) *url.URL {
-	target := *e.base
-	target.Path += endpoint
-	return &target
+	return &url.URL{Path: endpoint}
 }
 
 // Do implements [api.Client].
 func (e *exchange) Do(ctx context.Context, req *http.Request) (_ *http.Response, _ []byte, err error) {
 	form, _ := io.ReadAll(req.Body) // it is in memory
-	if e.reply, err = e.post(ctx, *req.URL, string(form)); err != nil {
+	target := *e.base
+	target.Path += req.URL.Path
+	if e.reply, err = e.post(ctx, target, string(form)); err != nil {
 		return nil, nil, err
 	}
 	return e.response()
