@@ -117,21 +117,30 @@ func (m *Monitor) readHistory(ctx context.Context, deadline time.Time, progress 
 	}
 	took, read := time.Since(began), m.coverage().Records
 
-	m.conclude() // which shows who looks sick
-	for urgency := m.prefer(); urgency >= anyGroup; urgency-- {
-		unread := m.reader.Unread(urgency)
-		if unread == 0 {
-			continue
+	// deepen reads the most urgent partitions, and then those down to the least, while they fit.
+	deepen := func(least int) bool {
+		defer m.reader.Deepen(noGroup)
+		m.conclude() // which shows who looks sick
+		for urgency := m.prefer(); urgency >= least; urgency-- {
+			unread := m.reader.Unread(urgency)
+			if unread == 0 {
+				continue
+			}
+			if time.Until(deadline) < time.Duration(float64(took)*float64(unread)/float64(max(read, 1))) {
+				return false
+			}
+			began = time.Now()
+			m.reader.Deepen(urgency)
+			if !await(func(c *cluster.Coverage) bool { return m.reader.Unread(urgency) == 0 && replayed(c) }) {
+				return false
+			}
+			took, read = took+time.Since(began), read+unread
 		}
-		if time.Until(deadline) < time.Duration(float64(took)*float64(unread)/float64(max(read, 1))) {
-			return
-		}
-		began = time.Now()
-		m.reader.Deepen(urgency)
-		if !await(func(c *cluster.Coverage) bool { return m.reader.Unread(urgency) == 0 && replayed(c) }) {
-			return
-		}
-		took, read = took+time.Since(began), read+unread
+		return true
 	}
-	await(complete)
+	deepen(sickGroup)
+	dating.Wait() // more may look sick once their backlogs are dated
+	if deepen(anyGroup) {
+		await(complete)
+	}
 }
