@@ -3,6 +3,7 @@ package judge_test
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -120,4 +121,17 @@ func TestAFailedConnector(t *testing.T) {
 			equal(t, "id", s.want(rules.ConnectorFailed.Code).ID, f.ID)
 		}
 	}
+}
+
+func TestARestatedTopicRuleAppliesAndAnIdleOneIsNamed(t *testing.T) {
+	s := newScript(t)
+	s.rate = 1
+	s.calmFor(time.Minute)
+	s.state.Restate(cluster.Setup{TopicRules: cluster.TopicRules{
+		{Match: regexp.MustCompile("^t$"), MaxSilence: time.Minute}, {Match: regexp.MustCompile("^typo$"), MaxSilence: time.Minute},
+	}})
+	s.rate = 0
+	s.calmFor(2 * time.Minute)
+	s.wantSeverity(rules.TopicSilent.Code, finding.Warning)
+	wantUnchecked(t, s.view, "Item 2 of `topic_rules`")
 }

@@ -2,11 +2,13 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/foghorn/foghorn/internal/judge/traffic"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
@@ -100,4 +102,14 @@ func (j *Judge) Weeks() map[string]traffic.Week {
 		}
 	}
 	return weeks
+}
+
+// idleTopicRules names the rules that guard nothing, as after a slip or when a topic has been deleted.
+func (j *Judge) idleTopicRules(v *view.View) (checks []finding.Check) {
+	for i, rule := range j.setup.TopicRules {
+		if rule.Match != nil && !slices.ContainsFunc(v.Topics, func(t view.Topic) bool { return rule.Match.MatchString(t.Name) }) {
+			checks = append(checks, finding.Check{Status: finding.Unchecked, Text: fmt.Sprintf("Item %d of `topic_rules`, since it matches no topic that is seen. A pattern must match the whole name.", i+1)})
+		}
+	}
+	return checks
 }

@@ -87,6 +87,7 @@ func (j *Judge) finish(v *view.View, whole *rules.Cluster, checks *rules.Checks)
 	v.Findings = append(v.Findings, j.earlier.unclaimed()...)
 	slices.SortFunc(v.Findings, rules.Compare)
 	v.Checks = checks.Lines(v, j.unmatched(v))
+	v.Checks = append(v.Checks, j.idleTopicRules(v)...)
 	v.Changes = j.changes.Observe(v)
 	j.view = v
 	return v

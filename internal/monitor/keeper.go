@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/foghorn/foghorn/internal/judge"
 	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/judge/series"
@@ -20,6 +22,9 @@ const (
 	saveEvery  = 5 * time.Minute // all that has changed
 	weeksEvery = time.Hour       // the topics' weeks, which are written whole
 
+	// Groups are saved in shares, one each minute. All at once would be the peak of the process's memory.
+	shares = 5
+
 	// resumeWithin is the longest stop after which open findings count as still open.
 	resumeWithin = 30 * time.Minute
 )
@@ -31,13 +36,14 @@ type Keeper struct {
 	file    *state.File
 	log     *slog.Logger
 
-	last                       *view.View
-	lastChange                 uint64               // the number of the last that has been taken
-	opened                     map[finding.Key]bool // and not yet saved
-	unsaved                    state.Change
-	aliveAt, savedAt, prunedAt time.Time
-	weeksAt                    time.Time
-	loaded                     bool // what an earlier run saved has been read
+	last              *view.View
+	lastChange        uint64               // the number of the last that has been taken
+	opened            map[finding.Key]bool // and not yet saved
+	unsaved           state.Change
+	aliveAt, prunedAt time.Time
+	shareDue          [shares]time.Time
+	weeksAt           time.Time
+	loaded            bool // what an earlier run saved has been read
 
 	fileErr      error // of the last use of the file
 	loggedDown   bool
@@ -54,10 +60,12 @@ func NewKeeper(c *board.Cluster, m *Monitor, file *state.File, log *slog.Logger)
 		file:    file,
 		log:     log.With("cluster", c.Name),
 		opened:  make(map[finding.Key]bool),
-		savedAt: now,
 		weeksAt: now,
 
 		loggedLosses: make(map[string]bool),
+	}
+	for i := range k.shareDue {
+		k.shareDue[i] = now.Add(saveEvery - time.Duration(i)*aliveEvery)
 	}
 	saved, err := file.Load(c.Name)
 	k.loaded = err == nil
@@ -92,7 +100,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		case <-newer:
 		case <-ctx.Done():
 			k.takeWeeks(time.Now())
-			k.saveAll(time.Now())
+			k.save(k.learned(nil), finding.Warning, time.Now())
 			return
 		}
 	}
@@ -115,13 +123,15 @@ func (k *Keeper) keep(v *view.View, now time.Time) {
 	if now.Sub(k.weeksAt) >= weeksEvery {
 		k.takeWeeks(now)
 	}
-	switch {
-	case now.Sub(k.savedAt) >= saveEvery:
-		k.saveAll(now)
-	case len(changed) > 0 || now.Sub(k.aliveAt) >= aliveEvery:
+	if len(changed) > 0 || now.Sub(k.aliveAt) >= aliveEvery {
+		from, due := finding.Critical, k.dueShares(now)
+		if due[0] {
+			from = finding.Warning
+		}
 		// A finding rests on what was watched, which a crash must not lose.
-		troubled := func(group string) bool { return changed[group] || hasFindings(v, group) }
-		k.save(k.learned(troubled), finding.Critical, now)
+		k.save(k.learned(func(group string) bool {
+			return changed[group] || hasFindings(v, group) || due[xxhash.Sum64String(group)%shares]
+		}), from, now)
 	}
 	// Until the brokers have listed every group, one that is absent may still exist.
 	listed := v.Fresh() && !v.Snapshot.GroupsPartial && !v.Blind()
@@ -150,9 +160,14 @@ func (k *Keeper) takeWeeks(now time.Time) {
 	}
 }
 
-func (k *Keeper) saveAll(now time.Time) {
-	k.savedAt = now
-	k.save(k.learned(nil), finding.Warning, now)
+// dueShares says which shares of the groups have their turn.
+func (k *Keeper) dueShares(now time.Time) (due [shares]bool) {
+	for i, at := range k.shareDue {
+		if due[i] = !now.Before(at); due[i] {
+			k.shareDue[i] = now.Add(saveEvery)
+		}
+	}
+	return due
 }
 
 // save writes what is unsaved. Findings from a severity up are written again, so

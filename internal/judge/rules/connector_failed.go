@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -107,7 +108,7 @@ func describeConnector(k *cluster.Connector) *finding.Finding {
 		case t.Failed():
 			if text := errorOf(t); len(errors) < mostErrors && !slices.Contains(errors, text) {
 				errors = append(errors, text)
-				f.Evidence = append(f.Evidence, fmt.Sprintf("%s failed on %s, with %s.", who, words.Code(t.Worker), text))
+				f.Evidence = append(f.Evidence, fmt.Sprintf("%s failed on worker %s, with %s.", who, words.Code(cmp.Or(t.Worker, "unknown")), text))
 			}
 			if t.Number != cluster.Itself {
 				tasks++

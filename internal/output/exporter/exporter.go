@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
@@ -51,35 +51,22 @@ func Write(out io.Writer, views []*view.View) error {
 	return w.err
 }
 
-var compressors = sync.Pool{New: func() any {
-	z, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
-	return z
-}}
-
 // Handler serves the latest views, and then the process's own metrics.
 func Handler(views func() []*view.View, process prometheus.Gatherer) http.Handler {
-	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		rw.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		rw.Header().Add("Vary", "Accept-Encoding")
-		var out io.Writer = rw
-		if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-			rw.Header().Set("Content-Encoding", "gzip")
-			z := compressors.Get().(*gzip.Writer)
-			z.Reset(rw)
-			defer compressors.Put(z)
-			defer z.Close()
-			out = z
-		}
-		if Write(out, views()) != nil {
+	// Zstandard's window would cost more memory than a scrape does. It refuses only a level out of range.
+	compressed, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
+	return compressed(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		if Write(w, views()) != nil {
 			return // the scraper has gone
 		}
 		gathered, _ := process.Gather() // what it could gather is still worth having
 		for _, f := range gathered {
-			if _, err := expfmt.MetricFamilyToText(out, f); err != nil {
+			if _, err := expfmt.MetricFamilyToText(w, f); err != nil {
 				return
 			}
 		}
-	})
+	}))
 }
 
 func flag(b bool) float64 {

@@ -162,7 +162,9 @@ func (r *Request) historySource() source {
 			if !temporary {
 				s.facts = append(s.facts, fact{"Will reach back", charts.Reach(status)}, fact{"Keeps", charts.Detail(status)})
 			}
-			s.facts = append(s.facts, fact{"On disk", words.Bytes(status.Bytes)})
+			if status.Bytes > 0 { // or it has yet to be measured
+				s.facts = append(s.facts, fact{"On disk", words.Bytes(status.Bytes)})
+			}
 		}
 	}
 	s.facts = append(s.facts, fact{"Past findings", words.Number(len(r.Cluster.Past()))})
