@@ -133,5 +133,7 @@ func TestARestatedTopicRuleAppliesAndAnIdleOneIsNamed(t *testing.T) {
 	s.rate = 0
 	s.calmFor(2 * time.Minute)
 	s.wantSeverity(rules.TopicSilent.Code, finding.Warning)
-	wantUnchecked(t, s.view, "Item 2 of `topic_rules`")
+	if checks := fmt.Sprint(s.view.Checks); !strings.Contains(checks, "unchecked Item 2 of `topic_rules`") || strings.Contains(checks, "Item 1") {
+		t.Error(checks)
+	}
 }
