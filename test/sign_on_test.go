@@ -22,7 +22,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/go-jose/go-jose/v4"
-	"github.com/twmb/franz-go/pkg/kfake"
 )
 
 // A browser is one person's Chromium.
@@ -93,9 +92,9 @@ func TestSignOn(t *testing.T) {
 		}
 		return err
 	})
-	broker := kfake.MustCluster(kfake.NumBrokers(1))
+	broker := must(net.Listen("tcp", "127.0.0.1:0"))
 	broker.Close() // which gives a finding to silence
-	s := serve(t, foghorn(t, "serve", "--brokers", broker.ListenAddrs()[0], "--external-url", "http://localhost:30198", "--config", write(t, "foghorn.yaml",
+	s := serve(t, foghorn(t, "serve", "--brokers", broker.Addr().String(), "--external-url", "http://localhost:30198", "--config", write(t, "foghorn.yaml",
 		"access: {oidc: {issuer: '"+issuer+"', client_id: foghorn, client_secret: client-secret, viewers: staff, operators: on-call}}")))
 	// Foghorn is behind a proxy, which notes the callback with its cookie.
 	var callback atomic.Pointer[http.Request]
