@@ -236,3 +236,19 @@ func TestARequestThatTheControllerHoldsUpBlamesNoBroker(t *testing.T) {
 		})
 	})
 }
+
+func TestAFencedBrokerWithNoReplicasIsListedAndPagesNobody(t *testing.T) {
+	inScene(t, func(s *scene) {
+		s.standIn(func(e *exchange) {
+			if req, ok := e.request.(*kmsg.DescribeClusterRequest); ok && req.IncludeFencedBrokers {
+				reply := e.reply.(*kmsg.DescribeClusterResponse)
+				reply.Brokers = append(reply.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: 9, Host: "retired", Port: 9092, IsFenced: true})
+			}
+		})
+		s.spread("g")
+		v := s.after(time.Minute)
+		s.wantCodes(v)
+		equal(t, "fenced", v.Figure(measure.FencedBrokers).Maybe, cluster.Some(1.0))
+		equal(t, "address", v.Snapshot.Fenced.Brokers[0].Address, "retired:9092")
+	})
+}
