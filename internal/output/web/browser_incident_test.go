@@ -132,9 +132,11 @@ func TestBrowserIncident(t *testing.T) {
 	subtest("a finger and the keyboard can zoom", 390, func() {
 		b.open(group)
 		b.until(shows(".zoom-hint", "zoom"))
-		b.write(".plot", kb.End)
-		b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowLeft, 20), chromedp.KeyModifiers(chromedp.ModifierShift)), chromedp.KeyEvent(kb.Enter))
-		b.until(shows("#zoomed", "Charts show"))
+		// From the first reading, since whether the last is still the present depends on how long the tests have taken.
+		b.write(".plot", kb.Home)
+		b.do(chromedp.KeyEvent(strings.Repeat(kb.ArrowRight, 20), chromedp.KeyModifiers(chromedp.ModifierShift)), chromedp.KeyEvent(kb.Enter))
+		b.until(shows("#zoomed", "This is the past"))
+		b.until(`(span => span > 60 && span < 900)(new URLSearchParams(location.search).get("to") - new URLSearchParams(location.search).get("from"))`)
 
 		b.open(group)
 		b.eval(`(plot => {
