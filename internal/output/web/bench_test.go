@@ -42,7 +42,7 @@ func BenchmarkPages(b *testing.B) {
 func crowd(groups, topics int, stopped bool) *view.View {
 	s, now := newScene("crowd"), time.Now()
 	for ago := 8 * time.Minute; ago >= 0; ago -= time.Minute {
-		next := snapshot(now.Add(-ago), topics, 20, numbered(groups)...)
+		next := snapshotAged(now.Add(-ago), grown-ago, topics, 20, numbered(groups)...)
 		for i := 0; stopped && i < groups; i++ {
 			g := &next.Groups[i]
 			g.State, g.Members = "Empty", nil

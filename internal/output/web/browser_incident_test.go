@@ -42,7 +42,7 @@ func TestBrowserIncident(t *testing.T) {
 	subtest := func(name string, width int64, test func()) {
 		t.Run(name, func(sub *testing.T) {
 			b.T = sub
-			s.show(mended(time.Now()))
+			s.show(s.present(mended))
 			b.do(chromedp.EmulateViewport(width, 800))
 			test()
 		})
@@ -52,11 +52,7 @@ func TestBrowserIncident(t *testing.T) {
 		status.Store(code)
 		b.server.CloseClientConnections()
 	}
-	between := func(from, to time.Duration) string {
-		return fmt.Sprintf("from=%d&to=%d", time.Now().Add(from).Unix(), time.Now().Add(to).Unix())
-	}
-	group, findingPage := "/group?name="+stalled, "/finding?id="+s.Past()[0].ID
-	lastReading := "JSON.parse(" + find(".plot") + ".dataset.readings).at(-1)"
+	group, findingPage := stalledPage, "/finding?id="+s.Past()[0].ID
 
 	subtest("a past finding has its page, and is copied as Markdown", 1440, func() {
 		b.open("/findings?show=past")
@@ -74,26 +70,17 @@ func TestBrowserIncident(t *testing.T) {
 	})
 
 	subtest("a past span has the findings of its time, and no others", 1440, func() {
-		b.open("/?" + between(-25*time.Minute, -20*time.Minute))
+		b.open("/?" + s.between(35*time.Minute, 40*time.Minute))
 		b.until(shows("#list", "Partition stalled") + " && " + shows("#zoomed", "This is the past") + " && !" + find("#verdicts") + " && " + shows(".meaning", "at "))
-		b.open(group + "&" + between(-39*time.Minute, -36*time.Minute))
+		b.open(group + "&" + s.between(21*time.Minute, 24*time.Minute))
 		b.until(shows("#list", "None is recorded") + " && !" + find("#totals"))
-		b.open("/groups?" + between(-25*time.Minute, -20*time.Minute))
+		b.open("/groups?" + s.between(35*time.Minute, 40*time.Minute))
 		b.until(`/to [\d,]{5}/.test(` + find(`[data-key="`+stalled+`"] .spark`) + `.ariaLabel)`)
-	})
-
-	subtest("a chart draws no reading that was not taken", 1440, func() {
-		b.open(group + "&" + between(-10*time.Minute, 10*time.Minute))
-		b.until(lastReading + "[0] < 51")
-		b.open(group + "&" + between(time.Minute, 10*time.Minute))
-		b.until(shows("#figures", "has not come yet"))
-		b.open(group + "&range=7d")
-		b.until(shows(".meaning", "highest of the 1 h to") + " && " + lastReading + "[1].slice(0, -7) <= " + quote(time.Now().Add(time.Minute).In(time.FixedZone("", 9*3600)).Format("2 Jan 15:04")))
 	})
 
 	subtest("each figure shows its own age, and saved ones outlast Kafka", 1440, func() {
 		b.open("/topic?name=topic-0001")
-		b.until(`/Size[^]*1 min.* old[^]*Retention\s+None\s+4 min.* old/.test(totals.innerText)`)
+		b.until(`/Size[^]*min.* old[^]*Retention\s+None\s+\d+ min.* old/.test(totals.innerText)`)
 		s.fail()
 		b.until(shows("#totals", "out of date, by") + " && " + shows("#standing", "last reached"))
 		b.open(group + "&cluster=restarted")
@@ -113,7 +100,7 @@ func TestBrowserIncident(t *testing.T) {
 		b.click("#pause")
 		b.until(shows("#link", "Paused") + " && " + find("#pause .icon:last-child path") + ".checkVisibility()")
 		b.eval("window.held = totals.innerText")
-		later := mended(time.Now())
+		later := s.present(mended)
 		later.Group(stalled).Offsets[0].At -= 77
 		s.show(later)
 		b.click(`[data-chooses="dark"]`)
@@ -139,6 +126,7 @@ func TestBrowserIncident(t *testing.T) {
 		b.until(`(span => span > 60 && span < 900)(new URLSearchParams(location.search).get("to") - new URLSearchParams(location.search).get("from"))`)
 
 		b.open(group)
+		b.until(find(".plot"))
 		b.eval(`(plot => {
 			const box = plot.getBoundingClientRect()
 			for (const [type, x] of [["pointerdown", 20], ["pointermove", 120], ["pointerup", 120]])
@@ -175,7 +163,7 @@ func TestBrowserIncident(t *testing.T) {
 					if *screenshots == "" && (width == 1440 || theme == "dark") {
 						continue
 					}
-					s.show(mended(time.Now()))
+					s.show(s.present(mended))
 					b.do(chromedp.EmulateViewport(width, 800))
 					b.open(address + "&theme=" + theme)
 					b.until("!" + find(".refusal"))

@@ -48,16 +48,18 @@ func TestBrowserStory(t *testing.T) {
 	b.within(90*time.Second, shows(".finding", "will loop at its first full batch"))
 	b.picture("story-1-predicted")
 
-	b.do(chromedp.DoubleClick(chromedp.CSS("#burst")))
+	b.click("#burst", chromedp.ClickCount(2))
 	b.within(time.Minute, shows(".finding", "is in an eviction loop"))
 	b.until(`document.querySelectorAll(".lane .eviction").length >= 2`)
 	b.picture("story-2-looping")
+	// The button says so for only two seconds.
+	b.eval(`new MutationObserver(([change]) => { window.said ??= change.target.innerText }).observe(` + find(".copy") + `, {childList: true})`)
 	b.click(".copy")
-	b.until(shows(".copy", "Copied"))
+	b.until(`window.said === "Copied"`)
 	b.audit()
 
-	b.do(chromedp.DoubleClick(chromedp.CSS("#apply")))
-	b.until(shows("#demo", "Redeployed"))
+	b.click("#apply", chromedp.ClickCount(2))
+	b.until("!" + find("#undo") + ".disabled")
 	b.within(90*time.Second, shows("#demo", "It has caught up"))
 	b.until(`!(` + shows("#content", "is in an eviction loop") + `)`)
 	b.picture("story-3-recovered")
@@ -68,7 +70,8 @@ func TestBrowserStory(t *testing.T) {
 
 func TestBrowserPages(t *testing.T) {
 	t.Parallel()
-	clusters := everyCluster(t)
+	// Their data is old from the start, so that no page changes when it would become so.
+	clusters := everyCluster(t, time.Now().Add(-time.Minute))
 	live := newScene("live").play(t, 4, calm)
 	clusters = append(clusters, live.Cluster)
 	h := Handler(Options{Board: clusters})
@@ -88,7 +91,7 @@ func TestBrowserPages(t *testing.T) {
 	}
 	// fallBehind publishes a view in which one group has that lag on each of its two partitions.
 	fallBehind := func(group string, lag int64) {
-		s := calm(time.Now())
+		s := live.present(calm)
 		for i := range s.Group(group).Offsets {
 			o := &s.Group(group).Offsets[i]
 			o.At = s.Topic(o.Topic).Partitions[i].End - lag
@@ -132,13 +135,17 @@ func TestBrowserPages(t *testing.T) {
 		fallBehind("group-00003", 1111)
 		down.Store(false)
 		b.until(shows("#totals", "2,222") + " && " + shows("#link", "Live") + " && " + find("#lost") + ".hidden")
-		b.allowInConsole("")
+		b.allowNothingInConsole()
 	})
 
 	subtest("pausing stops updates", func() {
+		fallBehind("group-00003", 1200) // so that the age is in seconds
+		b.until(shows("#totals", "2,400"))
 		b.click("#pause")
+		age := "parseInt(" + find("#status [data-age]") + ".innerText)"
+		b.eval("window.ageAtPause = " + age)
 		fallBehind("group-00003", 1500)
-		b.until(shows("#link", "Paused") + ` && parseInt(` + find("#status [data-age]") + `.innerText) > 3 && ` + shows("#totals", "2,222"))
+		b.until(shows("#link", "Paused") + " && " + age + " > ageAtPause + 1 && " + shows("#totals", "2,400"))
 		b.click("#pause")
 		b.until(shows("#totals", "3,000"))
 	})
@@ -158,6 +165,7 @@ func TestBrowserPages(t *testing.T) {
 
 	subtest("charts have tooltips, ranges and the reader's zone", func() {
 		b.open("/?cluster=sick")
+		b.until(`!content.innerText.includes("slow to answer")`)
 		b.write(".plot", kb.End)
 		b.until(shows(".tip", "JST") + " && " + shows(".tip", "Records in"))
 		var x, y float64

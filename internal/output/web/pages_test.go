@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/rules"
@@ -38,10 +39,18 @@ var reference = regexp.MustCompile(`(?:href|src)="([^"]*)"`)
 
 func TestPages(t *testing.T) {
 	t.Parallel()
-	clusters := everyCluster(t)
-	h := Handler(Options{Board: clusters})
+	synctest.Test(t, testPages)
+}
 
-	t.Run("every page renders in every state", func(t *testing.T) {
+func testPages(t *testing.T) {
+	clusters := everyCluster(t, time.Now())
+	h := Handler(Options{Board: clusters})
+	part := func(name string, test func()) { // synctest allows no subtests
+		t.Log(name)
+		test()
+	}
+
+	part("every page renders in every state", func() {
 		for _, c := range clusters {
 			for _, address := range addresses(c) {
 				if w := get(h, address); w.Code != http.StatusOK {
@@ -53,7 +62,7 @@ func TestPages(t *testing.T) {
 		}
 	})
 
-	t.Run("the first response holds the values", func(t *testing.T) {
+	part("the first response holds the values", func() {
 		expect(t, h, "/", "No problems found", "3 brokers answer", "Partitions 60", "all in sync", "Not known: bytes in", "21 more topics", "51 more groups")
 		expect(t, h, "/?cluster=sick", "group-00033", "1 of 3 not answering", "4 under-replicated", "!No problems")
 		expect(t, h, "/brokers?cluster=sick", "Broker 2", "Missing", "Full in")
@@ -65,7 +74,7 @@ func TestPages(t *testing.T) {
 		expect(t, h, "/groups?cluster=empty", "There are no consumer groups yet")
 	})
 
-	t.Run("unknown is neither zero nor healthy", func(t *testing.T) {
+	part("unknown is neither zero nor healthy", func() {
 		expect(t, h, "/?cluster=starting", "Waiting for the first reading", "Records in Unknown", "!No problems")
 		expect(t, h, "/?cluster=blind", "may not see", "!No problems", "!Partitions 0")
 		expect(t, h, "/groups?cluster=blind", "may not see", "!no consumer groups")
@@ -75,7 +84,7 @@ func TestPages(t *testing.T) {
 		expect(t, h, "/groups?cluster=scraped", "Lag only", "!Fine")
 	})
 
-	t.Run("lists are searched, sorted and paged by their address", func(t *testing.T) {
+	part("lists are searched, sorted and paged by their address", func() {
 		expect(t, h, "/groups?cluster=sick", "Poll limit used group-00033", "1–25 of 60")
 		expect(t, h, "/groups?cluster=sick&show=trouble", "group-00033", "!group-00034")
 		expect(t, h, "/groups?sort=lag", "Poll limit used group-00049")
@@ -85,20 +94,20 @@ func TestPages(t *testing.T) {
 		expect(t, h, "/topics?q=zebra", "Nothing matches zebra.")
 	})
 
-	t.Run("past findings are listed", func(t *testing.T) {
+	part("past findings are listed", func() {
 		v, _ := clusters[1].View()
 		f := v.Group("group-00033").Findings[0]
 		clusters[0].Remember(state.Past{Finding: f, Until: f.Since.Add(90 * time.Second)})
 		expect(t, h, "/findings?show=past", "Past 1", "group-00033", "1 min 30 s")
 	})
 
-	t.Run("another cluster's trouble shows", func(t *testing.T) {
+	part("another cluster's trouble shows", func() {
 		if body := get(h, "/groups").Body.String(); !regexp.MustCompile(`href="./groups\?cluster=down"><span[^>]*aria-label="Unreachable"`).MatchString(body) {
 			t.Error("no link to the unreachable cluster")
 		}
 	})
 
-	t.Run("every link works under a prefix", func(t *testing.T) {
+	part("every link works under a prefix", func() {
 		proxy, seen := http.StripPrefix("/ops/kafka", h), make(map[string]bool)
 		for _, address := range append(addresses(clusters[2]), "/no/such/page") {
 			base, _ := url.Parse("/ops/kafka" + address)
@@ -117,7 +126,7 @@ func TestPages(t *testing.T) {
 		}
 	})
 
-	t.Run("a wrong address says what is wrong", func(t *testing.T) {
+	part("a wrong address says what is wrong", func() {
 		for address, want := range map[string]struct {
 			status int
 			text   string
@@ -136,7 +145,7 @@ func TestPages(t *testing.T) {
 		}
 	})
 
-	t.Run("a name that does not exist offers near ones", func(t *testing.T) {
+	part("a name that does not exist offers near ones", func() {
 		expect(t, h, "/group?name=gruop-00042", "Did you mean: group-00042 Go to")
 		expect(t, h, "/group?name=+GROUP-00042", "Did you mean: group-00042 group-00002 group-00012 group-00022 Go to")
 		expect(t, h, "/topic?name=0017", "Did you mean: topic-0017 Go to")
@@ -147,7 +156,7 @@ func TestPages(t *testing.T) {
 		}
 	})
 
-	t.Run("times are in the reader's zone", func(t *testing.T) {
+	part("times are in the reader's zone", func() {
 		const address = "/?from=1700000000&to=1700003600"
 		for zone, want := range map[string]string{"Asia%2FKolkata": "15 Nov 03:43:20 IST", "Nowhere": "14 Nov 22:13:20 UTC"} {
 			if page := read(h, address, "Cookie", zoneCookie+"="+zone); !strings.Contains(page, want) {
@@ -156,7 +165,7 @@ func TestPages(t *testing.T) {
 		}
 	})
 
-	t.Run("there are no controls outside the demo", func(t *testing.T) {
+	part("there are no controls outside the demo", func() {
 		w := httptest.NewRecorder()
 		if h.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/demo?name=group-00001", nil)); w.Code != http.StatusMethodNotAllowed {
 			t.Errorf("status %d", w.Code)
@@ -166,11 +175,13 @@ func TestPages(t *testing.T) {
 }
 
 func TestATopicsFindingShowsOnlyWhereItHasReaders(t *testing.T) {
-	s := newScene("c").show(snapshot(time.Now(), 2, 1, "g"))
-	for _, topic := range s.view.Topics {
-		s.view.Findings = append(s.view.Findings, finding.Finding{Code: rules.OpenTransaction.Code, Severity: finding.Warning, Topic: topic.Name})
-	}
-	expect(t, Handler(Options{Board: board.Board{s.Cluster}}), "/topics", "topic-0000 warning: Open transaction", "topic-0001 Fine")
+	synctest.Test(t, func(t *testing.T) {
+		s := newScene("c").show(snapshot(time.Now(), 2, 1, "g"))
+		for _, topic := range s.view.Topics {
+			s.view.Findings = append(s.view.Findings, finding.Finding{Code: rules.OpenTransaction.Code, Severity: finding.Warning, Topic: topic.Name})
+		}
+		expect(t, Handler(Options{Board: board.Board{s.Cluster}}), "/topics", "topic-0000 warning: Open transaction", "topic-0001 Fine")
+	})
 }
 
 func TestAGroupPastTheLimitsIsNotCalledMissing(t *testing.T) {

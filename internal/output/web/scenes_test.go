@@ -28,19 +28,33 @@ import (
 var oddNames = []string{"a/b", "a#b", "a%2Fb", "..", "組", "<script>", "a&name=b", `"><img src=x>`, "a`b", " ", ""}
 
 // A scene is a cluster whose snapshots a test makes up, and the real rules judge.
+//
+// Pages tell how old their data is, and wait only a second for a chart. So a
+// test that reads either runs in synctest, where no time passes while it works.
 type scene struct {
 	*board.Cluster
-	state judgetest.Feed
+	state   judgetest.Feed
+	opening time.Time // when its topics were empty
 
 	mu    sync.Mutex
 	view  *view.View
 	newer chan struct{}
 }
 
-func newScene(name string) *scene {
+// A plot gives a cluster's snapshot at some age. Only the age decides what is in it.
+type plot func(at time.Time, age time.Duration) *cluster.Snapshot
+
+// grown is the age of a scene when it is made, and so at the end of its play.
+const grown = time.Hour
+
+func newScene(name string) *scene { return newSceneAt(name, time.Now()) }
+
+func newSceneAt(name string, now time.Time) *scene {
 	s := &scene{
-		state: judgetest.NewFeed(name, nil),
-		view:  &view.View{Name: name, Brokers: true}, newer: make(chan struct{}),
+		state:   judgetest.NewFeed(name, nil),
+		opening: now.Add(-grown),
+		view:    &view.View{Name: name, Brokers: true},
+		newer:   make(chan struct{}),
 	}
 	s.Cluster = &board.Cluster{Name: name, Source: s, Charts: &charts.Charts{Name: name}}
 	return s
@@ -63,19 +77,27 @@ func (s *scene) publish(v *view.View) *scene {
 }
 
 func (s *scene) show(snapshot *cluster.Snapshot) *scene {
-	return s.publish(s.state.Refresh(snapshot, cluster.Coverage{Partitions: []cluster.PartitionCoverage{{Needed: true, Replayed: true, Recalled: true, Current: true}}}))
+	return s.publish(s.state.Refresh(snapshot, judgetest.Read))
 }
 
 func (s *scene) fail() *scene { return s.publish(s.state.Fail("connection refused", time.Now())) }
 
-// play shows some minutes up to now, and keeps them as history.
-func (s *scene) play(t testing.TB, minutes int, at func(time.Time) *cluster.Snapshot) *scene {
+// play shows the scene's last minutes, and keeps them as history.
+func (s *scene) play(t testing.TB, minutes int, p plot) *scene {
 	s.Charts.Store = openStore(t)
-	now := time.Now()
-	for ago := time.Duration(minutes) * time.Minute; ago >= 0; ago -= 20 * time.Second {
-		record(t, s.Charts.Store, now.Add(-ago), s.show(at(now.Add(-ago))).view)
+	for age := grown - time.Duration(minutes)*time.Minute; age <= grown; age += 20 * time.Second {
+		at := s.opening.Add(age)
+		record(t, s.Charts.Store, at, s.show(p(at, age)).view)
 	}
 	return s
+}
+
+// present returns the snapshot that a plot has come to by now.
+func (s *scene) present(p plot) *cluster.Snapshot { return p(time.Now(), time.Since(s.opening)) }
+
+// between is the query for a span of the scene, by its ages.
+func (s *scene) between(from, to time.Duration) string {
+	return fmt.Sprintf("from=%d&to=%d", s.opening.Add(from).Unix(), s.opening.Add(to).Unix())
 }
 
 func openStore(t testing.TB) *history.Store {
@@ -93,20 +115,21 @@ func record(t testing.TB, store *history.Store, at time.Time, v *view.View) {
 	}))
 }
 
-var opening = time.Now().Add(-time.Hour)
-
-// snapshot has three brokers, and topics that take more records the later their
-// name. Group g reads topic g % topics, and is g % 50 behind on each partition.
 func snapshot(at time.Time, topics, partitions int, groups ...string) *cluster.Snapshot {
+	return snapshotAged(at, grown, topics, partitions, groups...)
+}
+
+// snapshotAged has three brokers, and topics that take more records the later their
+// name. Group g reads topic g % topics, and is g % 50 behind on each partition.
+func snapshotAged(at time.Time, age time.Duration, topics, partitions int, groups ...string) *cluster.Snapshot {
 	s := &cluster.Snapshot{Time: at, ID: "made-up"}
-	age := max(int64(at.Sub(opening).Seconds()), 100)
 	for id := range int32(3) {
 		s.Brokers = append(s.Brokers, cluster.Broker{ID: id, Address: fmt.Sprintf("broker-%d:9092", id), Disks: []cluster.Disk{{Dir: "/data", Total: 100 << 30, Free: 60 << 30, Logs: 30 << 30}}})
 	}
 	for n := range topics {
 		t := cluster.Topic{Name: fmt.Sprintf("topic-%04d", n), Config: &cluster.TopicConfig{Deletes: true, Retention: 7 * 24 * time.Hour, MinISR: 2}}
 		for p := range int32(partitions) {
-			replicas, end := []int32{p % 3, (p + 1) % 3, (p + 2) % 3}, age*int64(n+1)
+			replicas, end := []int32{p % 3, (p + 1) % 3, (p + 2) % 3}, int64(age.Seconds())*int64(n+1)
 			t.Partitions = append(t.Partitions, cluster.Partition{Leader: p % 3, Replicas: replicas, ISR: replicas, End: end, Stable: cluster.Unknown, Bytes: 100 * end, ReadAt: at})
 		}
 		s.Topics = append(s.Topics, t)
@@ -131,13 +154,15 @@ func numbered(n int) (names []string) {
 	return names
 }
 
-func calm(at time.Time) *cluster.Snapshot { return snapshot(at, 30, 2, numbered(60)...) }
+func calm(at time.Time, age time.Duration) *cluster.Snapshot {
+	return snapshotAged(at, age, 30, 2, numbered(60)...)
+}
 
 // sick has lost broker 2, has a disk that is filling, and a group that has stopped.
-func sick(at time.Time) *cluster.Snapshot {
-	s := calm(at)
+func sick(at time.Time, age time.Duration) *cluster.Snapshot {
+	s := calm(at, age)
 	s.Brokers = s.Brokers[:2]
-	s.Brokers[0].Disks[0].Free = 20<<30 - int64(at.Sub(opening).Seconds())*4<<20
+	s.Brokers[0].Disks[0].Free = 20<<30 - int64(age.Seconds())*4<<20
 	for _, t := range s.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
@@ -160,13 +185,13 @@ const (
 
 // mended is the last 40 minutes of a cluster with long names. Its first topic's retention is cut, and
 // one group then stalls for 20 minutes. Another topic keeps nothing. Sizes and settings are minutes old.
-func mended(at time.Time) *cluster.Snapshot {
-	s := snapshot(at, 3, 2, "Zebra", "apple", stalled, twin)
+func mended(at time.Time, age time.Duration) *cluster.Snapshot {
+	s := snapshotAged(at, age, 3, 2, "Zebra", "apple", stalled, twin)
 	s.SizesAt, s.SettingsAt = at.Add(-time.Minute), at.Add(-4*time.Minute)
 	s.Topics[1].Config.Retention = cluster.NoRetention
 	s.Topics = append(s.Topics, cluster.Topic{Name: "topics" + stalled[6:], Partitions: s.Topics[0].Partitions}, cluster.Topic{Name: "topics" + twin[6:], Partitions: s.Topics[0].Partitions})
 	s.Group("apple").Offsets[0].At, s.Group("apple").Offsets[1].At = s.Topics[1].Partitions[0].End, s.Topics[1].Partitions[0].End
-	minute := at.Sub(opening).Minutes()
+	minute := age.Minutes()
 	if minute > 25 {
 		s.Topics[2].Config.Retention = 24 * time.Hour
 	}
@@ -195,22 +220,19 @@ func run(t testing.TB, m *monitor.Monitor) {
 	<-first
 }
 
-// everyCluster is a board with a cluster in each state that pages must cope with.
-func everyCluster(t *testing.T) board.Board {
-	now := time.Now()
+// everyCluster is a board with a cluster in each state that pages must cope with, as of some time.
+func everyCluster(t *testing.T, now time.Time) board.Board {
 	blind := snapshot(now, 0, 0)
 	blind.Denials = []cluster.Denial{{Right: "Describe on the cluster", Hides: "disks"}}
-	fine := newScene("calm").play(t, 11, calm)
-	fine.view.Took = 10 * time.Minute // so that its data does not grow old while a slow machine runs the test
 	return board.Board{
-		fine.Cluster,
-		newScene("sick").play(t, 35, sick).Cluster,
+		newSceneAt("calm", now).play(t, 11, calm).Cluster,
+		newSceneAt("sick", now).play(t, 35, sick).Cluster,
 		fromPrometheus(t, "scraped", "strimzi-jmx", "kafka-exporter", "client-micrometer"),
 		newScene("empty").show(snapshot(now, 0, 0)).Cluster,
 		newScene("blind").show(blind).Cluster,
 		newScene("starting").Cluster,
 		newScene("down").fail().Cluster,
-		newScene("lost").show(calm(now.Add(-time.Hour))).fail().Cluster,
+		newScene("lost").show(calm(now.Add(-time.Hour), grown)).fail().Cluster,
 		newScene("odd").show(snapshot(now, 2, 1, oddNames...)).Cluster,
 	}
 }

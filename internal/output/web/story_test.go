@@ -69,6 +69,7 @@ func TestStoryWithoutAScript(t *testing.T) {
 		expect(t, h, "/", "2 critical problems", "the fullest is at 38%")
 
 		press("do=apply&batch="+regexp.MustCompile(`name="batch" value="(\d+)"`).FindStringSubmatch(get(h, address).Body.String())[1], http.StatusSeeOther)
+		expect(t, h, address, "Redeployed")
 		within(time.Minute, address, "It has caught up")
 		for range 20 {
 			expect(t, h, address, "It has caught up", "!is in an eviction loop")

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/judgetest"
@@ -61,20 +62,22 @@ func TestPagesAreNarrowedToATeamAndSilenceAFinding(t *testing.T) {
 }
 
 func TestTheTopicsThatChangedMost(t *testing.T) {
-	store, err := history.Open(t.TempDir(), history.StoreOptions{})
-	must(t, err)
-	defer store.Close()
-	c, now := &charts.Charts{Store: store}, time.Now()
-	var v *view.View
-	for ago := 20 * time.Minute; ago >= 0; ago -= 5 * time.Second {
-		v = &view.View{Time: now, Interval: 5 * time.Second, Brokers: true, Snapshot: &cluster.Snapshot{Time: now}}
-		for i, rates := range [][2]float64{{100, 300}, {5, 0}, {0.01, 0.05}, {1000, 1100}} {
-			v.Topics = append(v.Topics, view.Topic{Topic: &cluster.Topic{Name: fmt.Sprint("topic-", i)}, In: cluster.Some(rates[min(int(1-ago.Minutes()/1000), 1)])})
+	synctest.Test(t, func(t *testing.T) {
+		store, err := history.Open(t.TempDir(), history.StoreOptions{})
+		must(t, err)
+		defer store.Close()
+		c, now := &charts.Charts{Store: store}, time.Now()
+		var v *view.View
+		for ago := 20 * time.Minute; ago >= 0; ago -= 5 * time.Second {
+			v = &view.View{Time: now, Interval: 5 * time.Second, Brokers: true, Snapshot: &cluster.Snapshot{Time: now}}
+			for i, rates := range [][2]float64{{100, 300}, {5, 0}, {0.01, 0.05}, {1000, 1100}} {
+				v.Topics = append(v.Topics, view.Topic{Topic: &cluster.Topic{Name: fmt.Sprint("topic-", i)}, In: cluster.Some(rates[min(int(1-ago.Minutes()/1000), 1)])})
+			}
+			must(t, c.Record(v, now.Add(-ago)))
 		}
-		must(t, c.Record(v, now.Add(-ago)))
-	}
-	page := get(Handler(Options{Board: board.Board{{Name: "c", Source: judgetest.NewSource(v), Charts: c}}}), "/topics?show=changed&range=24h").Body.String()
-	if got := fmt.Sprint(regexp.MustCompile(`<tr data-key="(topic-\d)"`).FindAllString(page, -1)); got != `[<tr data-key="topic-1" <tr data-key="topic-0"]` {
-		t.Errorf("it lists %s", got)
-	}
+		page := get(Handler(Options{Board: board.Board{{Name: "c", Source: judgetest.NewSource(v), Charts: c}}}), "/topics?show=changed&range=24h").Body.String()
+		if got := fmt.Sprint(regexp.MustCompile(`<tr data-key="(topic-\d)"`).FindAllString(page, -1)); got != `[<tr data-key="topic-1" <tr data-key="topic-0"]` {
+			t.Errorf("it lists %s", got)
+		}
+	})
 }

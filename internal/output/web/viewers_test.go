@@ -217,14 +217,16 @@ func TestSlowHistoryDoesNotHoldUpPages(t *testing.T) {
 }
 
 func TestTrendsOfAHugeClusterAreAskedByRow(t *testing.T) {
-	for groups, wantWidest := range map[int]bool{30: true, 1001: false} {
-		s, past := newScene("c").show(snapshot(time.Now(), 1, 1, numbered(groups)...)), &slowHistory{}
-		s.Charts.Scraper = past
-		get(Handler(Options{Board: board.Board{s.Cluster}}), "/groups?range=1h")
-		if past.widest.Load() != wantWidest || past.queries.Load() == 0 {
-			t.Errorf("%d groups: %d queries, and one for every group is %t", groups, past.queries.Load(), past.widest.Load())
+	synctest.Test(t, func(t *testing.T) {
+		for groups, wantWidest := range map[int]bool{30: true, 1001: false} {
+			s, past := newScene("c").show(snapshot(time.Now(), 1, 1, numbered(groups)...)), &slowHistory{}
+			s.Charts.Scraper = past
+			get(Handler(Options{Board: board.Board{s.Cluster}}), "/groups?range=1h")
+			if past.widest.Load() != wantWidest || past.queries.Load() == 0 {
+				t.Errorf("%d groups: %d queries, and one for every group is %t", groups, past.queries.Load(), past.widest.Load())
+			}
 		}
-	}
+	})
 }
 
 func TestOldDataShowsWithoutANewView(t *testing.T) {
