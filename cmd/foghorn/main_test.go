@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -43,6 +44,22 @@ func fake(t *testing.T, partitions int32) string {
 	c := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, "t"))
 	t.Cleanup(c.Close)
 	return c.ListenAddrs()[0]
+}
+
+// refusing returns an address at which nothing listens. Any other test might be given the port of a
+// closed listener, so this is the near end of a connection, which keeps its port until the test ends.
+func refusing(t *testing.T) string {
+	far, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { far.Close() })
+	near, err := net.Dial("tcp", far.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { near.Close() })
+	return near.LocalAddr().String()
 }
 
 func TestMistakesAreNotFindings(t *testing.T) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -65,9 +64,8 @@ func TestRecordThenReplay(t *testing.T) {
 
 func TestRecordingNoClusterLeavesNoFile(t *testing.T) {
 	alone(t)
-	gone := httptest.NewServer(nil)
-	gone.Close()
-	expect(t, "record --brokers "+gone.Listener.Addr().String()+" none.capture", report.ExitUnchecked, gone.Listener.Addr().String())
+	gone := refusing(t)
+	expect(t, "record --brokers "+gone+" none.capture", report.ExitUnchecked, gone)
 	if _, err := os.Stat("none.capture"); err == nil {
 		t.Error("it left a file")
 	}

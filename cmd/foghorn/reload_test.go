@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // A receiver counts the alerts that it is sent.
@@ -66,8 +67,7 @@ func TestAHundredReloadsLoseNothing(t *testing.T) {
 	alone(t)
 	hook, alerts := countingReceiver(t)
 	broker := fake(t, 1)
-	gone := httptest.NewServer(nil)
-	gone.Close()
+	gone := refusing(t)
 	// Each reload changes a team, a rule and a receiver. Every other one adds a cluster, and every tenth changes how one is reached.
 	version := func(n int) string {
 		text := fmt.Sprintf(`
@@ -77,7 +77,7 @@ alerts: [{name: hook, webhook: "%[2]s", clusters: down}, {name: r%[1]d, webhook:
 clusters:
   - {name: down, brokers: "%[4]s", filters: {groups: v%[5]d}}
   - {name: up, brokers: "%[3]s", group_rules: [{match: g%[1]d, handler: detached}]}
-`, n, hook, broker, gone.Listener.Addr(), n/10)
+`, n, hook, broker, gone, n/10)
 		if n%2 == 1 {
 			text += "  - {name: extra, brokers: " + broker + "}\n"
 		}
@@ -127,8 +127,11 @@ clusters:
 		t.Errorf("an alert was repeated, or cleared: %s", <-alerts)
 	}
 	const inPassing = 15 // a refresh has some of its own, and one for each reload would be a hundred
-	if after := ownGoroutines(); after > before+inPassing {
-		t.Errorf("%d goroutines became %d", before, after)
+	// A leak stays, while the refreshes that are under way end.
+	for deadline := time.Now().Add(time.Minute); ownGoroutines() > before+inPassing; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d goroutines became %d", before, ownGoroutines())
+		}
 	}
 }
 

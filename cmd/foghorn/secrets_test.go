@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -54,8 +53,6 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 		http.Error(w, fmt.Sprint(r.URL, r.Header, password, string(body)), http.StatusUnauthorized)
 	}))
 	defer echo.Close()
-	mail, _ := net.Listen("tcp", "127.0.0.1:0")
-	mail.Close()
 	withLogin := strings.Replace(echo.URL, "//", "//user:"+planted+"@", 1)
 	broker := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "u", "other"))
 	defer broker.Close()
@@ -70,7 +67,7 @@ func TestNoSecretAppearsAnywhere(t *testing.T) {
 	save(t, "empty", "interval: 5s")
 	save(t, "web", "basic_auth_users: {admin: "+planted+"}")
 	save(t, "alias", "clusters: [{prometheus: {password: *"+planted+"}}]")
-	save(t, "foghorn.yaml", strings.NewReplacer("BROKER", broker.ListenAddrs()[0], "LOGIN", withLogin, "ECHO", echo.URL, "MAIL", mail.Addr().String(), "SECRET", planted).Replace(`
+	save(t, "foghorn.yaml", strings.NewReplacer("BROKER", broker.ListenAddrs()[0], "LOGIN", withLogin, "ECHO", echo.URL, "MAIL", refusing(t), "SECRET", planted).Replace(`
 alerts:
   - {slack: "ECHO/alerts/SECRET"}
   - {webhook: "ECHO/alerts?token=SECRET", headers: {Authorization: "Bearer ${env:PLANTED}"}}
@@ -133,8 +130,15 @@ clusters:
 	}
 	good := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "u", planted))
 	defer good.Close()
-	foghorn(t, "record", "--brokers", good.ListenAddrs()[0], "--command-config", "plain", "--prometheus", withLogin+"/?key="+planted, "--config", "empty", "--for", "1ms", "--interval", "1s", "good.capture")
-	fmt.Fprint(&said, unpacked(t, "good.capture"))
+	// A recording does not wait for Prometheus, so one that has ended before its answer is made again for longer.
+	for _, length := range []string{"1ms", "3s", "30s"} {
+		foghorn(t, "record", "--brokers", good.ListenAddrs()[0], "--command-config", "plain", "--prometheus", withLogin+"/?key="+planted, "--config", "empty", "--for", length, "--interval", "1s", length+".capture")
+		capture := unpacked(t, length+".capture")
+		fmt.Fprint(&said, capture)
+		if strings.Contains(capture, `{"metrics":`) {
+			break
+		}
+	}
 
 	_ = fs.WalkDir(os.DirFS("data"), ".", func(path string, _ fs.DirEntry, _ error) error {
 		stored, _ := os.ReadFile("data/" + path)

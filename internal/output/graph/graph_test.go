@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql/introspection"
@@ -116,39 +117,43 @@ func TestFindingsAreFilteredAndPaged(t *testing.T) {
 }
 
 func TestANameIsNeverPromQL(t *testing.T) {
-	h, _ := shop(t)
-	series := func(group string) string {
-		return fmt.Sprintf(`{cluster{series(measure:LAG,by:[GROUP],group:%q,stepSeconds:5,end:%q){missing lines{group}}}}`, group, time.Now().Add(10*time.Second).Format(time.RFC3339))
-	}
-	expect(t, h, series(hostile), `"lines":[{"group":`+strconv.Quote(hostile)+`}]`)
-	expect(t, h, series(`invoices"} or kafka_consumergroup_lag_sum{a!="`), `"lines":[]`, "Nothing was recorded")
+	synctest.Test(t, func(t *testing.T) {
+		h, _ := shop(t)
+		series := func(group string) string {
+			return fmt.Sprintf(`{cluster{series(measure:LAG,by:[GROUP],group:%q,stepSeconds:5,end:%q){missing lines{group}}}}`, group, time.Now().Add(10*time.Second).Format(time.RFC3339))
+		}
+		expect(t, h, series(hostile), `"lines":[{"group":`+strconv.Quote(hostile)+`}]`)
+		expect(t, h, series(`invoices"} or kafka_consumergroup_lag_sum{a!="`), `"lines":[]`, "Nothing was recorded")
+	})
 }
 
 func TestLighthousesFieldsAreAlikeFromEverySource(t *testing.T) {
-	const query = `{receivedRecords{status data{resultType result{value metric{name topic}}}} retainedBytes{data{result{value}}} activeConnectionCount{status}}`
-	sum := func(reply string, field string) (total float64) {
-		var decoded struct{ Data map[string]*model.JSONResult }
-		if err := json.Unmarshal([]byte(reply), &decoded); err != nil || decoded.Data[field] == nil {
-			t.Fatalf("%v in %s", err, reply)
+	synctest.Test(t, func(t *testing.T) {
+		const query = `{receivedRecords{status data{resultType result{value metric{name topic}}}} retainedBytes{data{result{value}}} activeConnectionCount{status}}`
+		sum := func(reply string, field string) (total float64) {
+			var decoded struct{ Data map[string]*model.JSONResult }
+			if err := json.Unmarshal([]byte(reply), &decoded); err != nil || decoded.Data[field] == nil {
+				t.Fatalf("%v in %s", err, reply)
+			}
+			for _, r := range decoded.Data[field].Data.Result {
+				total += float64(*r.Value[1])
+			}
+			return total
 		}
-		for _, r := range decoded.Data[field].Data.Result {
-			total += float64(*r.Value[1])
+		now := time.Now()
+		for name, samples := range map[string][]dialecttest.Sample{"Confluent Cloud": dialecttest.ConfluentCloud(now), "Strimzi": dialecttest.Recorded(t, now, "strimzi-reporter")} {
+			others := must(dialect.NewReader(dialecttest.Load(t, samples), dialect.Options{}))
+			reply := ask(Handler(board.Board{{Source: judgetest.NewSource(&view.View{}), Charts: &charts.Charts{Others: others}}}, budget.New(), slog.Default()), query)
+			if got := sum(reply, "receivedRecords"); got < 250*60*0.98 || got > 250*60*1.02 || !strings.Contains(reply, "confluent_kafka_server_received_records") {
+				t.Errorf("%s: %v records a minute in %s", name, got, reply)
+			}
 		}
-		return total
-	}
-	now := time.Now()
-	for name, samples := range map[string][]dialecttest.Sample{"Confluent Cloud": dialecttest.ConfluentCloud(now), "Strimzi": dialecttest.Recorded(t, now, "strimzi-reporter")} {
-		others := must(dialect.NewReader(dialecttest.Load(t, samples), dialect.Options{}))
-		reply := ask(Handler(board.Board{{Source: judgetest.NewSource(&view.View{}), Charts: &charts.Charts{Others: others}}}, budget.New(), slog.Default()), query)
-		if got := sum(reply, "receivedRecords"); got < 250*60*0.98 || got > 250*60*1.02 || !strings.Contains(reply, "confluent_kafka_server_received_records") {
-			t.Errorf("%s: %v records a minute in %s", name, got, reply)
-		}
-	}
 
-	h, _ := shop(t)
-	if reply := ask(h, query); sum(reply, "receivedRecords") != 20*60 || !strings.Contains(reply, ",6442450944]") || !strings.Contains(reply, `"activeConnectionCount":null`) {
-		t.Errorf("from the brokers: %s", reply)
-	}
+		h, _ := shop(t)
+		if reply := ask(h, query); sum(reply, "receivedRecords") != 20*60 || !strings.Contains(reply, ",6442450944]") || !strings.Contains(reply, `"activeConnectionCount":null`) {
+			t.Errorf("from the brokers: %s", reply)
+		}
+	})
 }
 
 func TestLimits(t *testing.T) {

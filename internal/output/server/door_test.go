@@ -60,9 +60,11 @@ func TestALoginNeverTurnsItselfOff(t *testing.T) {
 			}
 			expect("admin", 200, "hello")
 
-			err = os.WriteFile(path, []byte(test.text), 0o600)
+			// The door also looks by itself, and must never see a file half written.
 			if test.name == "removed" {
 				err = os.Remove(path)
+			} else {
+				err = os.Rename(write(t, []byte(test.text)), path)
 			}
 			if err != nil {
 				t.Fatal(err)
@@ -70,7 +72,7 @@ func TestALoginNeverTurnsItselfOff(t *testing.T) {
 			expect("", 503, "web configuration")
 			expect("admin", 503, "web configuration")
 
-			if err := os.WriteFile(path, userFile("other"), 0o600); err != nil {
+			if err := os.Rename(write(t, userFile("other")), path); err != nil {
 				t.Fatal(err)
 			}
 			expect("other", 200, "hello")
