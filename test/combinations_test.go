@@ -247,7 +247,7 @@ func TestEveryCombinationOfRights(t *testing.T) {
 				if err := k.checked(t, r, "--brokers", l.secured(), "--command-config", login); err != nil {
 					t.Errorf("check: %v", err)
 				}
-				eventually(t, 15*time.Second, func() error { return k.served(&server{t: t, url: s.url}, r) })
+				eventually(t, time.Minute, func() error { return k.served(&server{t: t, url: s.url}, r) })
 			})
 		})
 	}

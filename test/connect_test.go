@@ -38,7 +38,7 @@ func TestAConnectorFailsAndRecovers(t *testing.T) {
 		t.Helper()
 		eventually(t, time.Minute, func() error {
 			var got int
-			if r, got = check(t, "--brokers", l.address, "--connect", worker); got != exit {
+			if r, got = check(t, "--brokers", l.address, "--connect", worker); verdict(r, got) != exit {
 				return fmt.Errorf("exit code %d: %+v", got, r)
 			}
 			return wantNames(alarms(r.Findings), names...)

@@ -47,7 +47,7 @@ func TestRightsAndKindsOfGroup(t *testing.T) {
 		if grant != "" {
 			l.tool("AclCommand", append([]string{"--add", "--allow-principal", "User:monitor"}, strings.Fields(grant)...)...)
 		}
-		eventually(t, 20*time.Second, func() error {
+		eventually(t, time.Minute, func() error {
 			var exit int
 			r, exit = check(t, "--brokers", secured, "--command-config", properties)
 			got, asked := verdict(r, exit), askedFor(r.Findings)

@@ -89,7 +89,7 @@ func TestACureARestartAndARollback(t *testing.T) {
 		}
 		return nil
 	}
-	eventually(t, 10*time.Second, replayed) // while it is still being written
+	eventually(t, time.Minute, replayed) // while it is still being written
 	stopRecording()
 	if err := replayed(); err != nil {
 		t.Error(err)

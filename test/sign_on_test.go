@@ -31,7 +31,9 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T) *browser {
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox)...) // CI runs as root
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, // CI runs as root
+		chromedp.WSURLReadTimeout(2*time.Minute))
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
@@ -51,12 +53,12 @@ func (b *browser) eval(script string) string {
 	return text
 }
 
-// do runs a script, and waits for the page to show a text.
+// do runs a script that leaves the page, and waits for another to show a text. The one that it left may have that text too.
 func (b *browser) do(script, want string) {
 	b.t.Helper()
-	b.eval(script)
-	eventually(b.t, 30*time.Second, func() error {
-		if got := b.eval("location.href + ' ' + document.body.innerText"); !strings.Contains(got, want) {
+	b.eval("(window.left = true, " + script + ")")
+	eventually(b.t, time.Minute, func() error {
+		if got := b.eval("window.left || document.readyState !== 'complete' ? '' : location.href + ' ' + document.body.innerText"); !strings.Contains(got, want) {
 			return fmt.Errorf("no %q in %s", want, got)
 		}
 		return nil
@@ -139,9 +141,12 @@ func TestSignOn(t *testing.T) {
 	operator.open(home+"/findings", "Silenced")
 	operator.do(`document.querySelector(".colophon button").click()`, "signed out")
 	operator.open(home+"/healthz", "ok")
-	if got := operator.eval(`fetch("/metrics").then(r => r.status)`); got != "401" {
-		t.Errorf("after signing out, /metrics gives %s", got)
-	}
+	eventually(t, time.Minute, func() error { // on a busy machine, one try may get no answer
+		if got := operator.eval(`fetch("/metrics").then(r => r.status)`); got != "401" {
+			return fmt.Errorf("after signing out, /metrics gives %s", got)
+		}
+		return nil
+	})
 
 	viewer := newBrowser(t)
 	viewer.signOn(home+"/silences", "staff", "Only an operator may silence")

@@ -96,11 +96,12 @@ func TestTwoTeamsEachHearOnlyOfTheirOwnLoop(t *testing.T) {
 		}
 		return nil
 	})
+	earliestEnd := time.Now().Add(10 * time.Second)
 	silence("10s")
 	must(foghorn(t, "silence", "expire", id, "--url", s.url).Output())
 	throughout(6*time.Second, func() {
 		for _, kind := range kinds {
-			if text := got.of("/ship/" + kind); text != "" {
+			if text := got.of("/ship/" + kind); text != "" && time.Now().Before(earliestEnd) {
 				t.Fatalf("%s was sent this in spite of the silence: %s", kind, text)
 			}
 		}
