@@ -3,6 +3,7 @@ package judge
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -14,11 +15,11 @@ import (
 func (g *group) backlog(tp cluster.TopicPartition) roster.Backlog {
 	j := g.judge
 	if p := g.lag.Partition(tp); p != nil {
-		b := roster.Backlog{Records: p.Records, Since: p.Since, RecordSince: p.WaitingSince}
-		if p.Since.After(j.started) { // dated by our own samples
+		b := roster.Backlog{Records: p.Records, Since: p.Since.Time(), RecordSince: p.WaitingSince.Time()}
+		if b.Since.After(j.started) { // dated by our own samples
 			b.Since = j.brokerTime(b.Since)
 		}
-		if p.WaitingSince.After(j.started) {
+		if b.RecordSince.After(j.started) {
 			b.RecordSince = j.brokerTime(b.RecordSince)
 		}
 		return b
@@ -33,10 +34,10 @@ func (g *group) backlog(tp cluster.TopicPartition) roster.Backlog {
 // prompt reports whether every record that waits is known to be young.
 func (g *group) prompt() bool {
 	// Our own samples date those. Half of the wait leaves room for the clocks to differ.
-	young := series.Latest(g.judge.snapshot.Time.Add(-roster.ShortestWait/2), g.judge.started)
+	young := cluster.InstantOf(series.Latest(g.judge.snapshot.Time.Add(-roster.ShortestWait/2), g.judge.started))
 	for i := range g.lag.Topics {
 		for n := range g.lag.Topics[i].Partitions {
-			if p := &g.lag.Topics[i].Partitions[n]; p.Records > 1 && !p.WaitingSince.After(young) {
+			if p := &g.lag.Topics[i].Partitions[n]; p.Records > 1 && p.WaitingSince <= young {
 				return false
 			}
 		}
@@ -44,10 +45,15 @@ func (g *group) prompt() bool {
 	return len(g.lag.Topics) > 0
 }
 
-// Arrival makes it a [pace.Arrivals].
+// Arrivals makes it a [pace.Logs].
+func (g *group) Arrivals(tp cluster.TopicPartition) lag.Arrivals {
+	return g.judge.book.Arrivals(tp, g.judge.skew)
+}
+
+// Arrival makes it a [roster.Listener].
 func (g *group) Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time) {
-	after, by = g.judge.book.Arrival(tp, offset)
-	return g.judge.brokerTime(after), g.judge.brokerTime(by)
+	without, with := g.Arrivals(tp).Of(offset)
+	return without.Time(), with.Time()
 }
 
 // The rest make it an [eviction.Logs].

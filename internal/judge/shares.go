@@ -19,7 +19,7 @@ func (g *group) reportDeliveries(shown *view.Group, log cluster.ShareCoverage) {
 	snapshot := g.judge.snapshot
 	// History that is half read would look like a loop that has ended.
 	if !log.Replaying {
-		shown.Deliveries = g.deliveries.Report(&delivery.Present{
+		*shown.Deliveries = g.deliveries.Report(&delivery.Present{
 			Time:       g.judge.brokerTime(snapshot.Time),
 			Group:      shown.Group,
 			Settings:   snapshot.SettingsOfShare(g.name),

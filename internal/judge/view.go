@@ -41,6 +41,9 @@ func (j *Judge) judge(log *cluster.Coverage) *view.View {
 	for i := range s.Groups {
 		g, shown := j.groups[s.Groups[i].Name], &v.Groups[i]
 		*shown = view.Group{Group: &s.Groups[i], Cluster: v.Name, Settings: g.settings(), Lag: g.lag, PollGap: pollGaps[g.name]}
+		if shown.Type == cluster.Share {
+			shown.Deliveries = &view.Deliveries{}
+		}
 		if shown.Consumes() {
 			g.refresh(shown, log)
 			shown.ThrowAway = g.throwAway(shown, births, v.Time)

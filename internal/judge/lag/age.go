@@ -55,8 +55,8 @@ func (b *Book) written(tp cluster.TopicPartition, offset int64) (at time.Time, e
 	if p == nil || len(p.ends) == 0 {
 		return time.Time{}, false
 	}
-	if at, ok := p.ends.when(offset); ok {
-		return at, true
+	if at := p.ends.when(offset); at != 0 {
+		return at.Time(), true
 	}
 	s := b.searches.all[position{tp, offset}]
 	if s == nil {

@@ -20,6 +20,7 @@ const (
 // A Book holds one cluster's offset history. It is not safe for concurrent use.
 type Book struct {
 	snapshot *cluster.Snapshot
+	now      cluster.Instant // its time
 	topics   map[string]*topic
 	groups   map[string]*group
 	disks    map[diskKey]*disk
@@ -53,6 +54,7 @@ func NewBook() *Book {
 // or made anew, whose offsets no longer mean what they did.
 func (b *Book) Observe(s *cluster.Snapshot) (replaced map[string]bool) {
 	b.snapshot, b.searches, replaced = s, searches{all: make(map[position]*search)}, make(map[string]bool)
+	b.now = cluster.InstantOf(s.Time)
 	for name, t := range b.topics {
 		if now := s.Topic(name); now == nil && !s.HiddenTopics.Has(name) || now != nil && t.replacedBy(now) {
 			delete(b.topics, name)
@@ -134,11 +136,29 @@ func (b *Book) partition(tp cluster.TopicPartition) *partition {
 	return nil
 }
 
-// Arrival returns the last time at which a log was seen without that offset,
-// and the first at which it was seen with it. Either may be zero.
-func (b *Book) Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time) {
+// Arrivals say when samples first showed each offset of one partition. They hold until the book next changes.
+type Arrivals struct {
+	ends curve
+	skew time.Duration
+}
+
+// Arrivals returns a partition's, by a clock that is skew behind ours.
+func (b *Book) Arrivals(tp cluster.TopicPartition, skew time.Duration) Arrivals {
 	if p := b.partition(tp); p != nil {
-		return p.ends.passed(offset)
+		return Arrivals{p.ends, skew}
+	}
+	return Arrivals{}
+}
+
+// Of returns the last time at which the log was seen without that offset,
+// and the first at which it was seen with it. Either may be 0.
+func (a Arrivals) Of(offset int64) (after, by cluster.Instant) {
+	i := a.ends.above(offset)
+	if i > 0 {
+		after = instantAt(a.ends[i-1].last) - cluster.Instant(a.skew)
+	}
+	if i < len(a.ends) {
+		by = instantAt(a.ends[i].first) - cluster.Instant(a.skew)
 	}
 	return after, by
 }

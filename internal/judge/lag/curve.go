@@ -52,28 +52,19 @@ func (c curve) above(value int64) int {
 	return i
 }
 
-// passed returns the last time that the curve was seen at or below value, and
-// the first that it was seen above it. Either may be zero.
-func (c curve) passed(value int64) (after, by time.Time) {
-	i := c.above(value)
-	if i > 0 {
-		after = time.UnixMilli(c[i-1].last)
-	}
-	if i < len(c) {
-		by = time.UnixMilli(c[i].first)
-	}
-	return after, by
-}
-
-// when estimates the time at which the curve passed value, if samples bracket it.
-func (c curve) when(value int64) (time.Time, bool) {
+// when estimates the time at which the curve passed value. It is 0 unless samples bracket that.
+func (c curve) when(value int64) cluster.Instant {
 	i := c.above(value)
 	if i == 0 || i == len(c) {
-		return time.Time{}, false
+		return 0
 	}
 	a, b := c[i-1], c[i]
 	share := float64(value-a.value+1) / float64(b.value-a.value+1)
-	return time.UnixMilli(a.last + int64(share*float64(b.first-a.last))), true
+	return instantAt(a.last + int64(share*float64(b.first-a.last)))
+}
+
+func instantAt(millis int64) cluster.Instant {
+	return cluster.Instant(millis * int64(time.Millisecond))
 }
 
 // average returns the growth a second over the last window, or all that is known of it.

@@ -121,7 +121,8 @@ func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 			if o.Metadata != "" {
 				// Metadata that does not fit this commit says nothing.
 				said, _ := progress.Decode(o.Metadata, o.At, b.snapshot.Topic(o.Topic).ID)
-				p.Finished, p.Stuck = said.Finished(), said.Stuck
+				p.Finished, p.Stuck = said.Finished(), said.Stuck != nil
+				noteStuck(&topics[i], p.Number, said.Stuck)
 			}
 		}
 	}
@@ -133,6 +134,16 @@ func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 		}
 	}
 	return topics
+}
+
+func noteStuck(t *view.TopicLag, partition int32, record *progress.Stuck) {
+	if record == nil {
+		return
+	}
+	if t.Stuck == nil {
+		t.Stuck = make(map[int32]*progress.Stuck)
+	}
+	t.Stuck[partition] = record
 }
 
 // An advance is how far commits have moved in one refresh: on all partitions, and on those that were behind.
@@ -191,9 +202,10 @@ func (b *Book) date(tp cluster.TopicPartition, p, was *view.PartitionLag, start 
 	case was.Dated && was.Committed == p.Committed && was.Lost == p.Lost && p.State == view.Measured:
 		p.Since, p.Dated = was.Since, true
 	default:
-		p.Since, p.Dated = b.written(tp, max(p.Committed, start, 0))
+		since, exact := b.written(tp, max(p.Committed, start, 0))
+		p.Since, p.Dated = cluster.InstantOf(since), exact
 	}
-	alone := p.Records == 1 && p.Stuck == nil && !p.Since.IsZero() && b.snapshot.Time.Sub(p.Since) >= loneAfter
+	alone := p.Records == 1 && !p.Stuck && p.Since != 0 && b.now.Sub(p.Since) >= loneAfter
 	p.Lone = alone || p.Records > 1 && was.Lone && was.Committed == p.Committed
 	switch {
 	case !p.Lone:
@@ -201,7 +213,7 @@ func (b *Book) date(tp cluster.TopicPartition, p, was *view.PartitionLag, start 
 	case was.Records > 1 && p.Records > 1:
 		p.RecordSince = was.RecordSince
 	default:
-		p.RecordSince, _ = b.partition(tp).ends.when(p.Committed + 1)
+		p.RecordSince = b.partition(tp).ends.when(p.Committed + 1)
 	}
 }
 

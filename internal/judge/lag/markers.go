@@ -30,7 +30,7 @@ func (b *Book) weighHead(tp cluster.TopicPartition, p, was *view.PartitionLag, l
 	case p.State != view.Measured:
 	case p.Blocked, was.Blocked && was.Committed == p.Committed: // it may yet be aborted
 		p.Head, p.HeadEnd = view.PerhapsMarkers, p.End
-	case p.Records+p.Lost < 2, p.Head == view.SureRecords, p.Stuck != nil:
+	case p.Records+p.Lost < 2, p.Head == view.SureRecords, p.Stuck:
 	case p.Head == view.LikelyMarkers && p.MayBeMarkers():
 	default:
 		switch content := b.tailOf(tp, p, log); {
@@ -43,7 +43,7 @@ func (b *Book) weighHead(tp cluster.TopicPartition, p, was *view.PartitionLag, l
 
 	p.WaitingSince = p.RecordSince
 	if p.Head >= view.PerhapsMarkers {
-		p.WaitingSince, _ = b.partition(tp).ends.when(p.HeadEnd)
+		p.WaitingSince = b.partition(tp).ends.when(p.HeadEnd)
 	}
 	if p.Head == view.LikelyMarkers {
 		p.RecordSince = p.WaitingSince
@@ -53,7 +53,7 @@ func (b *Book) weighHead(tp cluster.TopicPartition, p, was *view.PartitionLag, l
 // tailOf judges all the offsets from a commit to the log's end.
 func (b *Book) tailOf(tp cluster.TopicPartition, p *view.PartitionLag, log *cluster.Partition) view.Content {
 	offsets, transactional := p.Records+p.Lost, b.topics[tp.Topic].transactional
-	age := b.snapshot.Time.Sub(p.Since)
+	age := b.snapshot.Time.Sub(p.Since.Time())
 	switch {
 	case !transactional && (b.snapshot.NoTransactions || offsets >= LargestAborted):
 		return view.SureRecords
@@ -61,7 +61,7 @@ func (b *Book) tailOf(tp cluster.TopicPartition, p *view.PartitionLag, log *clus
 		return view.SureRecords
 	case offsets > 2 && p.Owner < 0: // nobody is there to have read past them
 		return view.PresumedRecords
-	case p.Records > 0 && (p.Since.IsZero() || age < quietFor):
+	case p.Records > 0 && (p.Since == 0 || age < quietFor):
 		return view.PresumedRecords
 	case p.Lost > 1 && p.Records > 0:
 		return view.PresumedRecords
@@ -86,8 +86,8 @@ func (b *Book) writtenBriefly(tp cluster.TopicPartition, p *view.PartitionLag) (
 	p.Dated = p.Dated && firstExact && lastExact
 	now := b.snapshot.Time
 	if first.IsZero() || last.IsZero() { // the timestamps say nothing, and samples may
-		_, seen := b.Arrival(tp, p.End-1)
-		return true, firstExact && lastExact && now.Sub(seen) >= quietFor
+		_, seen := b.Arrivals(tp, 0).Of(p.End - 1)
+		return true, firstExact && lastExact && now.Sub(seen.Time()) >= quietFor
 	}
 	vagueness := now.Sub(first) / 10 // of an old record's date
 	brief = last.Sub(first) <= LongestTransaction+vagueness

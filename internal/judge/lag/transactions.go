@@ -46,8 +46,8 @@ func (b *Book) followTransactions(t *topic, seen *cluster.Topic) {
 
 // began returns the latest that a transaction can have begun.
 func (b *Book) began(tp cluster.TopicPartition, offset int64) time.Time {
-	_, by := b.Arrival(tp, offset)
-	return series.Earliest(by, b.Stamped(tp, offset).To)
+	_, by := b.Arrivals(tp, 0).Of(offset)
+	return series.Earliest(by.Time(), b.Stamped(tp, offset).To)
 }
 
 func (ts *transactions) note(partition int32, offset int64, since time.Time) {

@@ -28,6 +28,7 @@ const (
 // evidence is a group's recent gaps, and what has been concluded from them.
 type evidence struct {
 	gaps          []Gap     // those that took records, oldest first
+	room          []Gap     // the array that gaps slides along
 	long          []Gap     // this release's, of half a limit or more
 	idle          []float32 // the lengths of those that took none
 	origins       origins
@@ -66,10 +67,24 @@ func (ev *evidence) add(g Gap) {
 	// History that is read after a restart must not displace what was watched.
 	displaces := g.is(unsampled) && len(ev.gaps) == maxGaps && !ev.gaps[0].is(unsampled)
 	if g.end().After(ev.told) && !displaces {
-		ev.gaps = series.Slide(ev.gaps, g, maxGaps)
+		ev.push(g)
 		ev.fresh++
 		ev.telling = ev.telling || !ev.onTime(&g)
 	}
+}
+
+// push appends a gap, and drops the oldest once there are maxGaps. It makes
+// no garbage from then on, and moves the others only now and then.
+func (ev *evidence) push(g Gap) {
+	const slack = 12
+	ev.gaps = series.Tail(ev.gaps, maxGaps-1)
+	if n := len(ev.gaps); n == cap(ev.gaps) {
+		if wanted := min(2*n, maxGaps) + slack; cap(ev.room) < wanted {
+			ev.room = make([]Gap, 0, wanted)
+		}
+		ev.gaps = append(ev.room, ev.gaps...)
+	}
+	ev.gaps = append(ev.gaps, g)
 }
 
 // onTime reports whether a gap is a timer's period, with nothing left waiting.

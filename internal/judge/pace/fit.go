@@ -24,6 +24,9 @@ const (
 	minSupport = 3    // gaps that must show real work before there is a lower bound
 )
 
+// steps is how many means one pass tries.
+const steps = 24
+
 // spreads are the coefficients of variation, squared, that are tried.
 var spreads = [...]float64{0.002, 0.06, 0.4, 1.7}
 
@@ -76,29 +79,28 @@ func (m model) fit(gaps []Gap) view.Range {
 	if watched := func(g Gap) bool { return !g.is(unsampled) }; !m.timer && count(gaps, watched) >= leastExactGaps {
 		gaps = gapsWhere(gaps, watched)
 	}
-	terms := make([]term, len(gaps))
-	ceilings := make([]float32, len(gaps))
+	terms, ceilings := make([]term, 0, maxGaps), make([]float32, 0, maxGaps) // of a fixed size, and so on the stack
 	for i := range gaps {
-		terms[i] = m.term(&gaps[i])
-		ceilings[i] = float32(terms[i].most)
+		terms = append(terms, m.term(&gaps[i]))
+		ceilings = append(ceilings, float32(terms[i].most))
 	}
 	const headroom = 1.5 // in logarithms, above the likeliest ceiling
 	top := min(float64(quantile(ceilings, 0.5)), math.Log(lengths/records+noise)) + headroom
 
 	// A coarse pass finds the peak, and a fine one its edges.
-	const coarse, fine, steps = 0.4, 0.04, 24
-	var means []float64
+	const coarse, fine = 0.4, 0.04
+	var means, scores [2 * steps]float64
 	for i := range steps {
-		means = append(means, top-coarse*float64(i))
+		means[i] = top - coarse*float64(i)
 	}
-	scores := m.score(terms, means)
-	peak := means[slices.Index(scores, slices.Max(scores))]
+	m.score(terms, means[:steps], scores[:steps])
+	peak := means[slices.Index(scores[:steps], slices.Max(scores[:steps]))]
 	for i := range steps {
-		means = append(means, peak+fine*(float64(i)-steps/2+0.5))
+		means[steps+i] = peak + fine*(float64(i)-steps/2+0.5)
 	}
-	scores = append(scores, m.score(terms, means[steps:])...)
+	m.score(terms, means[steps:], scores[steps:])
 
-	best := slices.Max(scores)
+	best := slices.Max(scores[:])
 	floor, low, high := math.Inf(1), math.Inf(1), math.Inf(-1)
 	var sum, weights float64
 	for i, mean := range means {
@@ -139,59 +141,75 @@ func (m model) support(terms []term, mean float64) (n int) {
 	return n
 }
 
-// score returns the log-likelihood of each mean, at the spread that suits it best.
-func (m model) score(terms []term, means []float64) []float64 {
+// score fills best with the log-likelihood of each of a pass's means, at the spread that suits it best.
+func (m model) score(terms []term, means, best []float64) {
 	const nearUnderflow = 1e-200
-	best := make([]float64, len(means))
-	sums, products, times := make([]float64, len(means)), make([]float64, len(means)), make([]float64, len(means))
+	var times, onTime [steps]float64
+	var sums, products [len(spreads)][steps]float64
+	var ones [len(spreads)]shape
 	for i, mean := range means {
 		best[i], times[i] = math.Inf(-1), math.Exp(mean)
-	}
-	for _, spread := range spreads {
-		one := shapeOf(spread, 1)
-		for i := range means {
-			sums[i], products[i] = 0, 1
+		for s := range spreads {
+			products[s][i] = 1
 		}
-		for k := range terms {
-			t := &terms[k]
-			all := one
+	}
+	for s, spread := range spreads {
+		ones[s] = shapeOf(spread, 1)
+	}
+	for k := range terms {
+		t := &terms[k]
+		late, bounded := t.timed && t.lateness > 0, !math.IsInf(t.least, -1)
+		for i := range onTime {
+			onTime[i] = 1
+			if t.timed && !late {
+				onTime[i] = m.onTime(t, times[i])
+			}
+		}
+		for s, spread := range spreads {
+			all := ones[s]
 			if t.records > 1 {
 				all = shapeOf(spread, t.records)
 			}
 			for i, mean := range means {
-				p := all.below(t.most-mean) - all.below(t.least-mean) + t.stray
-				if t.timed {
-					p *= m.timing(t, one, all, mean, times[i])
+				p := all.below(t.most - mean)
+				if bounded {
+					p -= all.below(t.least - mean)
+				}
+				p = (p + t.stray) * onTime[i]
+				if late {
+					p *= m.late(t, ones[s], all, mean, times[i])
 				}
 				// Multiplying is much cheaper than a logarithm for each.
-				products[i] *= p
-				if products[i] < nearUnderflow {
-					sums[i], products[i] = sums[i]+math.Log(products[i]), 1
+				products[s][i] *= p
+				if products[s][i] < nearUnderflow {
+					sums[s][i], products[s][i] = sums[s][i]+math.Log(products[s][i]), 1
 				}
 			}
 		}
+	}
+	for s := range spreads {
 		for i := range means {
-			best[i] = max(best[i], sums[i]+math.Log(products[i]))
+			best[i] = max(best[i], sums[s][i]+math.Log(products[s][i]))
 		}
 	}
-	return best
 }
 
-// timing is the likelihood of a timer's lateness. The timer falls due at a
-// random moment: the chance that it finds a batch running is the share of the
-// time that the member is busy, and it then waits for the rest of that batch.
-func (m model) timing(t *term, one, all shape, mean, perRecord float64) float64 {
+// onTime is the likelihood of a timer's commit on time. The timer falls due at a random
+// moment, so the chance that it finds a batch running is the share of the time that the member is busy.
+func (m model) onTime(t *term, perRecord float64) float64 {
+	const least = 0.1 // however busy the member; tuned on the simulation
+	busy := t.records * max(perRecord-m.jitter, 0) / (m.period + perRecord)
+	return max(1-busy, least)
+}
+
+// late is the likelihood of a timer's lateness: it has waited for the rest of a batch.
+func (m model) late(t *term, one, all shape, mean, perRecord float64) float64 {
 	// These are tuned on the simulation.
 	const (
-		leastOnTime  = 0.1 // the chance of a commit on time, however busy the member
 		leastSeveral = 0.1 // the chance that the running batch held several records
 		mostSeveral  = 0.6
 		falseSpread  = 6 // the width, in logarithms, over which false lateness spreads
 	)
-	if t.lateness == 0 {
-		busy := t.records * max(perRecord-m.jitter, 0) / (m.period + perRecord)
-		return max(1-busy, leastOnTime)
-	}
 	density := 1 - one.below(t.late-mean)
 	if t.records > 1 {
 		// The busier the member, the likelier that the batch held several records.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -102,8 +103,8 @@ func (t *Tracker) informative(c *roster.Commit, limit time.Duration) bool {
 	}
 	allowed := limit / time.Duration(max(t.batch(c.Time).Records, 1))
 	reach := reachInWork * max(allowed, ev.record.Best) * time.Duration(min(c.Records, mostRecords))
-	lastSample, _ := t.arrivals.Arrival(*c.Steps[0].Partition, math.MaxInt64)
-	return c.Time.Sub(lastSample) <= reach
+	lastSample, _ := t.logs.Arrivals(*c.Steps[0].Partition).Of(math.MaxInt64)
+	return c.Time.Sub(lastSample.Time()) <= reach
 }
 
 // measure sets a gap against the times at which its records were written.
@@ -125,12 +126,14 @@ func (t *Tracker) measure(c *roster.Commit) Gap {
 	if c.Presumed {
 		g.Flags |= presumed
 	}
+	from, to := cluster.InstantOf(c.From), cluster.InstantOf(c.Time)
 	var moved *cluster.TopicPartition
 	for _, s := range c.Steps {
 		if s.To > s.From {
 			moved = s.Partition
-			t.boundWork(&g, c, s)
-			t.flagBacklog(&g, c, s)
+			log := t.logs.Arrivals(*s.Partition)
+			g.boundWork(log, s, from, to)
+			g.flagBacklog(log, s, from, to, c.Records)
 		}
 	}
 	if moved != nil && g.is(unsampled) {
@@ -140,47 +143,47 @@ func (t *Tracker) measure(c *roster.Commit) Gap {
 }
 
 // boundWork narrows the time in which a gap's work was done, by one partition's samples.
-func (t *Tracker) boundWork(g *Gap, c *roster.Commit, s roster.Step) {
+func (g *Gap) boundWork(log lag.Arrivals, s roster.Step, from, to cluster.Instant) {
 	const leastKnown = 0.001 // since 0 means unknown
-	ago := func(at time.Time) float32 { return float32(c.Time.Sub(at).Seconds()) }
+	ago := func(at cluster.Instant) float32 { return float32(to.Sub(at).Seconds()) }
 
 	// The first of several offsets may be a marker that had long been there.
-	if _, by := t.arrivals.Arrival(*s.Partition, min(s.From+1, s.To-1)); !by.IsZero() {
+	if _, by := log.Of(min(s.From+1, s.To-1)); by != 0 {
 		g.FirstBy = max(g.FirstBy, ago(by))
 	}
-	lastAfter, lastBy := t.arrivals.Arrival(*s.Partition, s.To-1)
-	if !lastAfter.IsZero() && (g.AllAfter == 0 || ago(lastAfter) < g.AllAfter) {
+	lastAfter, lastBy := log.Of(s.To - 1)
+	if lastAfter != 0 && (g.AllAfter == 0 || ago(lastAfter) < g.AllAfter) {
 		g.AllAfter = max(ago(lastAfter), leastKnown)
 	}
-	seenWaiting := !lastBy.IsZero() && lastBy.Before(c.Time)
+	seenWaiting := lastBy != 0 && lastBy < to
 	if seenWaiting {
 		g.AllBy = min(g.AllBy, ago(lastBy))
 	} else {
 		g.AllBy = 0
 	}
-	if seenWaiting || !lastAfter.IsZero() {
+	if seenWaiting || lastAfter != 0 {
 		g.Flags &^= unsampled
 	}
 
 	// A single waiting offset may be a marker, so this asks for the second.
-	_, second := t.arrivals.Arrival(*s.Partition, s.From+1)
-	if s.To > s.From+2 && !second.IsZero() && !lastAfter.Before(series.Latest(second, c.From)) {
+	_, second := log.Of(s.From + 1)
+	if s.To > s.From+2 && second != 0 && lastAfter >= max(second, from) {
 		g.Flags |= spanning
 	}
 }
 
 // flagBacklog notes whether more records were waiting on a partition than the gap took.
-func (t *Tracker) flagBacklog(g *Gap, c *roster.Commit, s roster.Step) {
-	waitingAt := func(offset int64, at time.Time) bool {
-		_, by := t.arrivals.Arrival(*s.Partition, offset)
-		return !by.IsZero() && !by.After(at)
+func (g *Gap) flagBacklog(log lag.Arrivals, s roster.Step, from, to cluster.Instant, records int64) {
+	waitingAt := func(offset int64, at cluster.Instant) bool {
+		_, by := log.Of(offset)
+		return by != 0 && by <= at
 	}
-	if !waitingAt(s.To+1, c.From) { // one more may be a marker
+	if !waitingAt(s.To+1, from) { // one more may be a marker
 		return
 	}
 	g.Flags |= backlogged
 	// Half a batch more had been there for a whole gap before this one began.
-	if waitingAt(s.To+max(c.Records/2, leastSize), c.From.Add(-c.Time.Sub(c.From))) {
+	if waitingAt(s.To+max(records/2, leastSize), from-(to-from)) {
 		g.Flags |= saturated
 	}
 }

@@ -3,6 +3,7 @@ package pace
 import (
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/lag"
 	"github.com/foghorn/foghorn/internal/judge/roster"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/client"
@@ -10,16 +11,14 @@ import (
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
-// Arrivals says what sampled end offsets show of when a record was written.
-type Arrivals interface {
-	// Arrival returns the last time at which the log was seen without that
-	// offset, and the first at which it was seen with it. Either may be zero.
-	Arrival(tp cluster.TopicPartition, offset int64) (after, by time.Time)
+// Logs say what sampled end offsets show of when records were written.
+type Logs interface {
+	Arrivals(cluster.TopicPartition) lag.Arrivals
 }
 
 // A Tracker learns one group's pace. It is not safe for concurrent use.
 type Tracker struct {
-	arrivals Arrivals
+	logs     Logs
 	settings cluster.GroupSettings
 	client   client.Kind
 
@@ -29,7 +28,7 @@ type Tracker struct {
 }
 
 // NewTracker returns a tracker that knows nothing yet.
-func NewTracker(arrivals Arrivals) *Tracker { return &Tracker{arrivals: arrivals} }
+func NewTracker(logs Logs) *Tracker { return &Tracker{logs: logs} }
 
 // A Present is the state of a group that conclusions are drawn in.
 type Present struct {

@@ -3,6 +3,7 @@ package roster
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
@@ -42,24 +43,36 @@ type Commit struct {
 type Step struct {
 	Partition *cluster.TopicPartition
 	From, To  int64 // From may be Unknown
+	turn      int32 // its owner's
 	handed    bool  // its first move since it changed hands
 }
 
+// A request is the room in which one commit request is shared out among its members.
+// All rosters use the same few, which so stay in the processor's cache.
+type request struct {
+	committers []*Member
+	steps      []Step
+	credited   Commit
+}
+
+var requests = sync.Pool{New: func() any { return new(request) }}
+
 func (r *Roster) commit(c change) {
-	r.committers = r.committers[:0]
-	progressed := false
+	req := requests.Get().(*request)
+	defer requests.Put(req)
+	req.committers, req.steps = req.committers[:0], req.steps[:0]
+	now := cluster.InstantOf(c.Time)
+	var progressed, advanced bool
 	for i := range c.Offsets {
 		p := r.position(c.Offsets[i].TopicPartition)
 		step := Step{Partition: &p.TopicPartition, From: p.offset, To: c.Offsets[i].At}
 		if step.To > step.From {
 			step.handed = p.ownedAt > p.movedAt
-			r.learnHabit(p, step.To, c.Time)
+			r.learnHabit(p, step.To, now)
 		}
-		p.move(step.To, instantOf(c.Time))
+		p.move(step.To, now)
 		progressed = progressed || step.To > step.From
-		if 0 <= step.From && step.From < step.To {
-			r.progressed = series.Latest(r.progressed, c.Time)
-		}
+		advanced = advanced || 0 <= step.From && step.From < step.To
 		if 0 <= step.To && step.To < step.From {
 			r.noteRewind(p, step.From, c.Time)
 		}
@@ -67,15 +80,33 @@ func (r *Roster) commit(c change) {
 			r.noteLateCommit(p.orphanedBy, step)
 			continue
 		}
-		if len(p.owner.commitSteps) == 0 {
-			r.committers = append(r.committers, p.owner)
+		if p.owner.turn == 0 {
+			req.committers = append(req.committers, p.owner)
+			p.owner.turn = int32(len(req.committers))
 		}
-		p.owner.commitSteps = append(p.owner.commitSteps, step)
+		step.turn = p.owner.turn
+		req.steps = append(req.steps, step)
+	}
+	if advanced {
+		r.progressed = series.Latest(r.progressed, c.Time)
 	}
 	r.attendance.commit(c.Time, len(r.members) > 0, progressed)
-	for _, m := range r.committers {
-		r.credit(m, c)
-		m.commitSteps = m.commitSteps[:0]
+	r.shareOut(req, c)
+}
+
+// shareOut credits each committer with its own steps.
+func (r *Roster) shareOut(req *request, c change) {
+	steps := req.steps
+	if len(req.committers) > 1 {
+		slices.SortStableFunc(steps, func(a, b Step) int { return int(a.turn - b.turn) })
+	}
+	for _, m := range req.committers {
+		own := 0
+		for own < len(steps) && steps[own].turn == m.turn {
+			own++
+		}
+		r.credit(&req.credited, m, steps[:own], c)
+		steps, m.turn = steps[own:], 0
 	}
 }
 
@@ -86,13 +117,12 @@ func (r *Roster) noteLateCommit(d *Departure, s Step) {
 	}
 }
 
-// credit ends a member's gap with the commit whose steps it holds.
-func (r *Roster) credit(m *Member, c change) {
-	commit := &r.credited
+// credit ends a member's gap with its steps, and fills in the commit that they make.
+func (r *Roster) credit(commit *Commit, m *Member, steps []Step, c change) {
 	*commit = Commit{
 		Member:        m,
 		Time:          c.Time,
-		Steps:         m.commitSteps,
+		Steps:         steps,
 		From:          m.gapFrom,
 		First:         m.gapIsFirst,
 		Disturbed:     r.changedAt.After(m.gapFrom),
@@ -116,8 +146,8 @@ func (r *Roster) credit(m *Member, c change) {
 	commit.Resumed = r.listener.Resumed(m.LastAssigned(), c.Time)
 
 	m.polls.note(c.Time, m.LastAssigned())
-	m.commits.note(instantOf(c.Time))
-	m.tick(c.Time)
+	m.commits.note(cluster.InstantOf(c.Time))
+	m.tick(cluster.InstantOf(c.Time))
 	m.returned, r.transactional = false, c.Transactional
 	m.gapFrom, m.gapIsFirst = c.Time, false
 	if commit.Records > 0 {
@@ -133,7 +163,7 @@ func (r *Roster) credit(m *Member, c change) {
 }
 
 // tick keeps a commit for drawing the member's tenure, unless it is close to the last.
-func (m *Member) tick(now time.Time) {
+func (m *Member) tick(now cluster.Instant) {
 	const maxTicks, ticksPerLimit = 48, 20
 	if now.Sub(series.Last(m.ticks)) >= max(m.RebalanceTimeout/ticksPerLimit, time.Second) {
 		m.ticks = series.Slide(m.ticks, now, maxTicks)

@@ -18,7 +18,7 @@ const (
 // minutes looks stalled in between, and only its past says otherwise. Each
 // partition has its own, since each has its own file.
 type habits struct {
-	seen time.Time // when a commit last moved after a known wait
+	seen cluster.Instant // when a commit last moved after a known wait
 	rare map[cluster.TopicPartition]*Habit
 }
 
@@ -35,15 +35,18 @@ type Habit struct {
 func (h *Habit) usual() time.Duration { return min(h.Last, h.Before) }
 
 // learnHabit takes a commit that is about to move a position on.
-func (r *Roster) learnHabit(p *position, to int64, now time.Time) {
-	since := max(p.movedAt, p.ownedAt).time()
-	if since.IsZero() || !now.After(r.remembered.through) {
-		p.timed = p.timed || !since.IsZero()
+func (r *Roster) learnHabit(p *position, to int64, now cluster.Instant) {
+	since := max(p.movedAt, p.ownedAt)
+	if since == 0 || now <= cluster.InstantOf(r.remembered.through) {
+		p.timed = p.timed || since != 0
 		return
 	}
-	held := r.heldFor(p, to, since, now)
+	var held time.Duration
+	if now.Sub(since) >= promptHold {
+		held = r.heldFor(p, to, since.Time(), now.Time())
+	}
 	// It may only have been starting up, or waiting for its broker.
-	if held > 0 && (p.offset < 0 || r.listener.Resumed(since, now).After(now.Add(-held/2))) {
+	if held > 0 && (p.offset < 0 || r.listener.Resumed(since.Time(), now.Time()).After(now.Time().Add(-held/2))) {
 		return
 	}
 	h := r.habits.rare[p.TopicPartition]
@@ -64,9 +67,6 @@ func (r *Roster) learnHabit(p *position, to int64, now time.Time) {
 
 // heldFor returns how long records waited for a commit, or 0 if it was prompt.
 func (r *Roster) heldFor(p *position, to int64, since, now time.Time) time.Duration {
-	if now.Sub(since) < promptHold {
-		return 0
-	}
 	// The first offset may be a marker that had long been there.
 	lastWithout, _ := r.listener.Arrival(p.TopicPartition, min(p.offset+1, to-1))
 	if p.offset >= 0 && lastWithout.IsZero() && to-p.offset < leastHeld {
@@ -87,7 +87,7 @@ func (hs *habits) keep(h *Habit) {
 
 // every returns the longest usual hold of any partition.
 func (hs *habits) every(now time.Time) cluster.Maybe[time.Duration] {
-	if now.Sub(hs.seen) > cycleLife {
+	if now.Sub(hs.seen.Time()) > cycleLife {
 		return cluster.Maybe[time.Duration]{}
 	}
 	var longest time.Duration

@@ -30,15 +30,15 @@ type Member struct {
 	assignments []time.Time // when it was lately given work
 	commits     commitTimes
 	polls       lastPolls
-	advancedAt  time.Time   // its last commit that made progress
-	ticks       []time.Time // views share them
+	advancedAt  time.Time         // its last commit that made progress
+	ticks       []cluster.Instant // views share them
 	rhythm      Rhythm
 	flow        flow
 	returned    bool // from a departure, and it has not committed since
 
-	gapFrom     time.Time // the start of the gap that its next commit ends
-	gapIsFirst  bool      // that gap began with an assignment
-	commitSteps []Step    // scratch for Roster.commit
+	gapFrom    time.Time // the start of the gap that its next commit ends
+	gapIsFirst bool      // that gap began with an assignment
+	turn       int32     // its place among the committers of the request in hand, from 1; otherwise 0
 }
 
 // LastAssigned returns when it was last given partitions, or zero.
@@ -186,7 +186,7 @@ func rebalanceStart(end time.Time, peers map[string]*Member) time.Time {
 	start := end
 	for _, peer := range peers {
 		if end.Sub(peer.advancedAt) < rejoinDelay {
-			batchBegan := series.Latest(peer.commits.previous.time(), peer.LastAssigned())
+			batchBegan := series.Latest(peer.commits.previous.Time(), peer.LastAssigned())
 			start = series.Earliest(start, batchBegan)
 		}
 	}
@@ -220,7 +220,7 @@ func (r *Roster) reassign(m *Member, described *cluster.Member, how Manner) {
 func (r *Roster) assign(m *Member, partitions []cluster.TopicPartition, now time.Time) {
 	for _, tp := range partitions {
 		if p := r.position(tp); p.owner != m {
-			p.ownedAt = instantOf(now)
+			p.ownedAt = cluster.InstantOf(now)
 		}
 	}
 	r.release(m, nil)

@@ -55,7 +55,7 @@ func (r *Roster) Memory(s *Sample) Memory {
 		Progressed: r.progressed,
 		Members:    make(map[string]Signs, len(r.members)),
 		Attendance: r.attendance,
-		HabitsSeen: r.habits.seen,
+		HabitsSeen: r.habits.seen.Time(),
 		Rebalances: r.rebalances,
 		Rewind:     r.rewind,
 	}
@@ -72,7 +72,7 @@ func (r *Roster) Memory(s *Sample) Memory {
 		memory.Through = r.rewind.At
 	}
 	for _, m := range r.members {
-		memory.Members[m.ID] = Signs{m.Joined, m.LastAssigned(), m.commits.last.time()}
+		memory.Members[m.ID] = Signs{m.Joined, m.LastAssigned(), m.commits.last.Time()}
 		for _, tp := range m.Assigned {
 			p := r.positions.get(tp)
 			if p == nil || s.Backlog(tp).Records <= 1 {
@@ -94,7 +94,7 @@ func (r *Roster) Restore(memory Memory, list []*Departure, forgotten time.Time, 
 	r.departures = departures{list: list, forgotten: forgotten}
 	r.rewind, r.progressed = memory.Rewind, memory.Progressed
 	r.attendance = attendance{Cycles: memory.Attendance.Cycles}
-	r.habits.seen = memory.HabitsSeen
+	r.habits.seen = cluster.InstantOf(memory.HabitsSeen)
 	for _, h := range memory.Habits {
 		r.habits.keep(&h)
 	}
@@ -131,7 +131,7 @@ func (r *Roster) recallSigns(m *Member) {
 	if !known || !slices.ContainsFunc(m.Assigned, stuck) {
 		return
 	}
-	m.commits.note(instantOf(signs.Committed))
+	m.commits.note(cluster.InstantOf(signs.Committed))
 	if len(m.assignments) == 0 && !signs.Assigned.IsZero() {
 		m.assignments = []time.Time{signs.Assigned}
 	}

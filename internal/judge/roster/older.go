@@ -135,8 +135,8 @@ func (r *Roster) departOlder(old cluster.Member, how Manner, o *opening) {
 	d := &Departure{
 		Tenure:         view.Tenure{Member: old},
 		Manner:         how,
-		LastCommit:     commits.last.time(),
-		PreviousCommit: commits.previous.time(),
+		LastCommit:     commits.last.Time(),
+		PreviousCommit: commits.previous.Time(),
 		Rhythm:         r.older.rhythm,
 	}
 	r.findReturn(d, len(o.listed) >= len(r.older.members))

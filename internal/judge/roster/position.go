@@ -16,14 +16,14 @@ type position struct {
 	cluster.TopicPartition
 	offset     int64
 	commits    commitTimes
-	movedAt    instant
+	movedAt    cluster.Instant
 	settled    int64 // its offset before the commits since settledAt, which may be out of order
-	settledAt  instant
-	passedOver instant // when its owner last worked on another deep backlog instead
+	settledAt  cluster.Instant
+	passedOver cluster.Instant // when its owner last worked on another deep backlog instead
 	owner      *Member
-	ownedAt    instant    // when that owner was given it
-	orphanedBy *Departure // its last owner's departure, while it has no new one
-	timed      bool       // a commit has moved it, after a known wait
+	ownedAt    cluster.Instant // when that owner was given it
+	orphanedBy *Departure      // its last owner's departure, while it has no new one
+	timed      bool            // a commit has moved it, after a known wait
 }
 
 func (r *Roster) position(tp cluster.TopicPartition) *position {
@@ -38,7 +38,7 @@ func (r *Roster) position(tp cluster.TopicPartition) *position {
 // Position returns the commit on a partition, or Unknown, and when it was last seen to move.
 func (r *Roster) Position(tp cluster.TopicPartition) (commit int64, moved time.Time) {
 	if p := r.positions.get(tp); p != nil {
-		return p.offset, p.movedAt.time()
+		return p.offset, p.movedAt.Time()
 	}
 	return cluster.Unknown, time.Time{}
 }
@@ -84,7 +84,7 @@ const (
 	disorderTime    = 5 * time.Second
 )
 
-func (p *position) move(to int64, now instant) {
+func (p *position) move(to int64, now cluster.Instant) {
 	if time.Duration(now-p.settledAt) > disorderTime {
 		p.settled, p.settledAt = p.offset, now
 	}
@@ -113,27 +113,10 @@ func (r *Roster) noteRewind(p *position, from int64, now time.Time) {
 	rewind.Repeated = append(rewind.Repeated, finding.Range{Topic: p.Topic, Partition: p.Partition, From: p.offset, To: from - 1, Times: 2})
 }
 
-// An instant is a time in a third of the room: Unix nanoseconds, or 0 for the zero time.
-type instant int64
-
-func instantOf(t time.Time) instant {
-	if t.IsZero() {
-		return 0
-	}
-	return instant(t.UnixNano())
-}
-
-func (i instant) time() time.Time {
-	if i == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, int64(i))
-}
-
 // commitTimes are those of the last two commits.
-type commitTimes struct{ last, previous instant }
+type commitTimes struct{ last, previous cluster.Instant }
 
-func (c *commitTimes) note(at instant) {
+func (c *commitTimes) note(at cluster.Instant) {
 	switch {
 	case at > c.last:
 		c.previous, c.last = c.last, at

@@ -88,7 +88,7 @@ func (r *Roster) holders(s *Sample, since time.Time) (holders []cluster.Member) 
 	for _, seen := range s.Group.Members {
 		holds := seen.Revoking || seen.Away
 		if m := known[seen.ID]; m != nil && s.Group.Type == cluster.Classic {
-			silent := m.commits.last.time().Before(since.Add(-AutoCommit))
+			silent := m.commits.last.Time().Before(since.Add(-AutoCommit))
 			holds = silent && slices.ContainsFunc(m.Assigned, hadWork)
 		}
 		if holds {

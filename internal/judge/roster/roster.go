@@ -76,10 +76,6 @@ type present struct {
 	presumedAt    time.Time // when members were last taken from a snapshot
 	retell        bool      // the offsets topic's next event starts from further back
 	sampledAt     time.Time // the last snapshot that stood in for it
-
-	// Scratch for commit.
-	committers []*Member
-	credited   Commit
 }
 
 // New returns a roster that knows nothing yet. isNew says that Foghorn saw the cluster without the group.

@@ -70,7 +70,7 @@ func (r *Roster) takeBaseline(s *Sample) {
 	for _, o := range g.Offsets {
 		p := r.position(o.TopicPartition)
 		if p.offset >= 0 && p.offset != o.At { // since the offsets topic last spoke
-			p.movedAt = instantOf(s.Time)
+			p.movedAt = cluster.InstantOf(s.Time)
 		}
 		p.offset = o.At
 	}

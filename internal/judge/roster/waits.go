@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/series"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
 
@@ -14,7 +15,7 @@ const ShortestWait = time.Minute
 // appendWaits adds the backlogs that a member has not moved for a while.
 func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time.Duration) []view.Wait {
 	busyAt, first := r.busyAt(m, s), len(waits)
-	lately := instantOf(s.Time.Add(-ShortestWait))
+	lately := cluster.InstantOf(s.Time.Add(-ShortestWait))
 	for _, tp := range m.Assigned {
 		p := r.positions.get(tp)
 		if p == nil {
@@ -24,7 +25,7 @@ func (r *Roster) appendWaits(waits []view.Wait, m *Member, s *Sample, every time
 		if p.movedAt > lately && len(r.remembered.unmoved) == 0 { // as nearly all have
 			continue
 		}
-		since := series.Latest(r.unmovedSince(p, s), p.passedOver.time(), m.Joined)
+		since := series.Latest(r.unmovedSince(p, s), p.passedOver.Time(), m.Joined)
 		if s.Time.Sub(since) < ShortestWait {
 			continue
 		}
@@ -72,7 +73,7 @@ func (r *Roster) addInHand(waits []view.Wait, s *Sample) {
 
 // busyAt returns when a member last moved a deep backlog. A poll drains one
 // partition before the next, so it has not stopped on its others till then.
-func (r *Roster) busyAt(m *Member, s *Sample) (at instant) {
+func (r *Roster) busyAt(m *Member, s *Sample) (at cluster.Instant) {
 	if len(m.Assigned) == 1 || s.Prompt {
 		return 0
 	}
@@ -81,9 +82,9 @@ func (r *Roster) busyAt(m *Member, s *Sample) (at instant) {
 		if p == nil || p.movedAt <= at {
 			continue
 		}
-		moved := r.rememberedMove(p, p.movedAt.time())
+		moved := r.rememberedMove(p, p.movedAt.Time())
 		if backlog := s.Backlog(tp); backlog.Records > 1 && moved.Sub(backlog.RecordSince) > ShortestWait {
-			at = max(at, instantOf(moved))
+			at = max(at, cluster.InstantOf(moved))
 		}
 	}
 	return at
@@ -91,12 +92,12 @@ func (r *Roster) busyAt(m *Member, s *Sample) (at instant) {
 
 // unmovedSince returns the time since which its present owner has surely not moved a commit.
 func (r *Roster) unmovedSince(p *position, s *Sample) time.Time {
-	since := cmp.Or(max(p.movedAt, p.ownedAt).time(), s.Horizon)
+	since := cmp.Or(max(p.movedAt, p.ownedAt).Time(), s.Horizon)
 	if s.Source == view.Sampling {
 		since = series.Latest(since, r.watched)
 	}
-	if p.ownedAt.time().After(r.remembered.through) {
-		return series.Latest(r.rememberedMove(p, since), p.ownedAt.time())
+	if p.ownedAt.Time().After(r.remembered.through) {
+		return series.Latest(r.rememberedMove(p, since), p.ownedAt.Time())
 	}
 	return r.rememberedMove(p, since)
 }

@@ -31,7 +31,7 @@ func (g *Group) unlessUnseen() Answer {
 
 // termsOfDelivery says what the lock and the limit are, and which of them are assumed.
 func (g *Group) termsOfDelivery() string {
-	d := &g.Deliveries
+	d := g.Deliveries
 	lock, limit := words.Exact(d.Lock.Value), words.Number(d.Limit.Value)
 	switch {
 	case !d.Lock.Known:

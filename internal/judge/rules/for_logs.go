@@ -41,7 +41,7 @@ func AdviseOnTransaction(f *finding.Finding, profile *client.Profile, took, limi
 // AdviseOnLock adds the cause and the steps for a share group whose locks expire once in each cycle.
 func AdviseOnLock(f *finding.Finding, group string, cycle time.Duration) {
 	const defaultLock = 30 * time.Second // group.share.record.lock.duration.ms
-	g := &Group{Group: &view.Group{Group: &cluster.Group{Name: group}}}
+	g := &Group{Group: &view.Group{Group: &cluster.Group{Name: group}, Deliveries: &view.Deliveries{}}}
 	g.Deliveries.Lock.Value = defaultLock
 	explainEnding(f, view.LockExpired, cycle)
 	g.fitLock(f, cluster.Maybe[time.Duration]{}, cycle)

@@ -49,9 +49,9 @@ func openTransaction(c *Cluster) (answer Answer) {
 			for n := range t.Partitions {
 				switch p := &t.Partitions[n]; {
 				case !p.Blocked || p.Owner < 0:
-				case p.Since.IsZero():
+				case p.Since == 0:
 					answer = unknown("")
-				case c.Now.Sub(p.Since)-c.interrupted(g, t.Name, p) >= c.allowedOpen(t.Name, p.Since):
+				case c.Now.Sub(p.Since.Time())-c.interrupted(g, t.Name, p) >= c.allowedOpen(t.Name, p.Since.Time()):
 					byTopic[t.Name] = byTopic[t.Name].with(g.Name, p)
 				}
 			}
@@ -77,7 +77,7 @@ func (c *Cluster) interrupted(g *view.Group, topic string, p *view.PartitionLag)
 	if slices.ContainsFunc(c.open, func(e entry) bool { return e.Topic == topic }) {
 		return 0
 	}
-	return g.Interruptions.Within(p.Since, c.BrokerNow)
+	return g.Interruptions.Within(p.Since.Time(), c.BrokerNow)
 }
 
 // allowedOpen returns how long a transaction on a topic that began then may stay open.
@@ -100,7 +100,7 @@ func (h *heldBack) with(group string, p *view.PartitionLag) *heldBack {
 	if h == nil {
 		return &heldBack{oldest: p, groups: []string{group}}
 	}
-	if p.Since.Before(h.oldest.Since) {
+	if p.Since < h.oldest.Since {
 		h.oldest = p
 	}
 	if series.Last(h.groups) != group {
@@ -116,12 +116,12 @@ func (c *Cluster) describeTransaction(topic string, held *heldBack) finding.Find
 	groups := words.Verb(len(held.groups), "group ", "groups ") + words.Names(held.groups, 3)
 	f := finding.Finding{
 		Topic:    topic,
-		Since:    p.Since,
-		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", Where(tp), words.Duration(c.Now.Sub(p.Since)), groups),
+		Since:    p.Since.Time(),
+		Summary:  fmt.Sprintf("A transaction on %s has been open for about %s, and holds back %s.", Where(tp), words.Duration(c.Now.Sub(p.Since.Time())), groups),
 		Evidence: []string{fmt.Sprintf("It began at offset %s, and the log ends at %s.", words.Number(stable), words.Number(p.End))},
 		Facts:    finding.Facts{Topic: topic, Partition: new(p.Number), Offset: &stable, Records: p.End - stable},
 	}
-	if hangs := c.addHolder(&f, tp); !hangs && c.Now.Sub(p.Since) < lag.LongestTransaction && !c.habitShown(topic, p.Since) {
+	if hangs := c.addHolder(&f, tp); !hangs && c.Now.Sub(p.Since.Time()) < lag.LongestTransaction && !c.habitShown(topic, p.Since.Time()) {
 		f.Severity, f.Confidence = finding.Notice, finding.Assumed
 		f.Evidence = append(f.Evidence, "No earlier one was seen, so its producer may always hold them this long, as Flink does between checkpoints.")
 	}

@@ -183,7 +183,7 @@ func (g *Group) noStall() Answer {
 		return unknown("")
 	}
 	inDoubt := func(p view.PartitionLag) bool {
-		return p.Owner >= 0 && !p.Blocked && p.MayBeMarkers() && p.Records > 1 && g.Now.Sub(p.Since) >= stalledAfter
+		return p.Owner >= 0 && !p.Blocked && p.MayBeMarkers() && p.Records > 1 && g.Now.Sub(p.Since.Time()) >= stalledAfter
 	}
 	unmoved := g.Now.Sub(g.Lag.MovedAt) >= stalledAfter
 	for _, t := range g.Lag.Topics {

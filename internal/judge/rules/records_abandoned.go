@@ -31,10 +31,11 @@ var RecordsAbandoned = &Rule{
 const manyGivenUp = 100
 
 func recordsAbandoned(g *Group) Answer {
+	if g.Type != cluster.Share {
+		return moot
+	}
 	gone := &g.Deliveries.GivenUp
 	switch {
-	case g.Type != cluster.Share:
-		return moot
 	case gone.Records == 0:
 		return g.unlessUnseen()
 	}

@@ -29,10 +29,11 @@ var RedeliveryLoop = &Rule{
 }
 
 func redeliveryLoop(g *Group) Answer {
-	d := &g.Deliveries
-	switch stopped := len(g.Members) == 0 && g.since(d.Loop.Last) > emptyAfter; {
-	case g.Type != cluster.Share:
+	if g.Type != cluster.Share {
 		return moot
+	}
+	d := g.Deliveries
+	switch stopped := len(g.Members) == 0 && g.since(d.Loop.Last) > emptyAfter; {
 	case d.Loop.Records > 0 && !stopped:
 		return found(g.describeRedelivery(&d.Loop))
 	case d.Unclaimed && len(g.Members) > 0:

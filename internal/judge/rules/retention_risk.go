@@ -51,7 +51,7 @@ func retentionRisk(g *Group) Answer {
 // whyUndated returns a note for a backlog whose age will stay unknown, and nothing while it may yet show.
 func (g *Group) whyUndated() string {
 	for _, t := range g.Lag.Topics {
-		if slices.ContainsFunc(t.Partitions, func(p view.PartitionLag) bool { return p.Backlogged() && p.Dated && p.Since.IsZero() }) {
+		if slices.ContainsFunc(t.Partitions, func(p view.PartitionLag) bool { return p.Backlogged() && p.Dated && p.Since == 0 }) {
 			return "How old the backlog is in %s. Its records have timestamps in the future or none, or are only in tiered storage."
 		}
 	}

@@ -13,27 +13,29 @@ import (
 // stuckRecord names the record that Foghorn's library reports in its commits, if there is one.
 func (g *Group) stuckRecord() *finding.Finding {
 	var worst *view.PartitionLag
+	var stuck *view.StuckRecord
 	var at cluster.TopicPartition
 	var partitions int
 	for _, t := range g.Lag.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
-			if p.Stuck == nil || p.Owner < 0 {
+			if !p.Stuck || p.Owner < 0 {
 				continue
 			}
-			if age := g.since(p.Stuck.Since); age < stalledAfter || p.Stuck.Attempts == 0 && age < runningAfter {
+			record := t.Stuck[p.Number]
+			if age := g.since(record.Since); age < stalledAfter || record.Attempts == 0 && age < runningAfter {
 				continue
 			}
 			partitions++
-			if worst == nil || p.Stuck.Since.Before(worst.Stuck.Since) {
-				worst, at = p, cluster.TopicPartition{Topic: t.Name, Partition: p.Number}
+			if worst == nil || record.Since.Before(stuck.Since) {
+				worst, stuck, at = p, record, cluster.TopicPartition{Topic: t.Name, Partition: p.Number}
 			}
 		}
 	}
 	if worst == nil {
 		return nil
 	}
-	stuck, age := worst.Stuck, words.Duration(g.since(worst.Stuck.Since))
+	age := words.Duration(g.since(stuck.Since))
 	trouble := "its handler has been running for " + age
 	if stuck.Attempts > 0 {
 		trouble = fmt.Sprintf("it has failed %s in %s", words.Times(stuck.Attempts), age)

@@ -28,7 +28,7 @@ type ClassicMember struct {
 func (c ClassicMember) Decode(protocol, assignor string) Member {
 	m := Member{
 		ID: c.ID, ClientID: c.ClientID, Host: Host(c.Host),
-		Traits:           client.Traits{Assignor: assignor},
+		Traits:           client.Traits{Assignor: Shared(assignor)},
 		RebalanceTimeout: time.Duration(max(c.RebalanceMillis, 0)) * time.Millisecond,
 		SessionTimeout:   time.Duration(max(c.SessionMillis, 0)) * time.Millisecond,
 	}
@@ -42,6 +42,9 @@ func (c ClassicMember) Decode(protocol, assignor string) Member {
 	// kafka-go says version 1, and ends where version 0 does.
 	if err := subscription.ReadFrom(c.Subscription); err == nil || subscription.Version == 1 && endsAtUserData(subscription, c.Subscription) {
 		m.Topics, m.Traits.Short = subscription.Topics, err != nil
+		for i, topic := range m.Topics {
+			m.Topics[i] = Shared(topic)
+		}
 		m.Traits.Blank = len(subscription.UserData) > 0 && len(bytes.Trim(subscription.UserData, "\x00")) == 0
 		m.Traits.UserDataSize, m.Traits.Marked = len(subscription.UserData), progress.Marked(subscription.UserData)
 		m.Traits.UserData = field(subscription.UserData == nil, len(subscription.UserData))
@@ -66,6 +69,7 @@ func endsAtUserData(subscription kmsg.ConsumerMemberMetadata, encoded []byte) bo
 
 // AppendPartitions appends the numbered partitions of one topic.
 func AppendPartitions(to []TopicPartition, topic string, numbers []int32) []TopicPartition {
+	to, topic = slices.Grow(to, len(numbers)), Shared(topic)
 	for _, n := range numbers {
 		to = append(to, TopicPartition{topic, n})
 	}
@@ -73,7 +77,7 @@ func AppendPartitions(to []TopicPartition, topic string, numbers []int32) []Topi
 }
 
 // Host drops the slash that Java puts before an address.
-func Host(address string) string { return strings.TrimPrefix(address, "/") }
+func Host(address string) string { return Shared(strings.TrimPrefix(address, "/")) }
 
 // StringField says how a nullable string was filled.
 func StringField(s *string) client.Field {

@@ -77,15 +77,6 @@ type Snapshot struct {
 	OffsetsRetention time.Duration `json:"offsets_retention,omitzero"`
 }
 
-// Names are in order.
-type Names []string
-
-// Has reports whether name is among them.
-func (n Names) Has(name string) bool {
-	_, found := slices.BinarySearch(n, name)
-	return found
-}
-
 // The rights that a login needs, apart from Read on Kafka's own topics.
 const (
 	DescribeCluster = "Describe on the cluster"
@@ -222,20 +213,12 @@ func (a TopicPartition) Compare(b TopicPartition) int {
 
 // Topic returns the topic of that name, or nil.
 func (s *Snapshot) Topic(name string) *Topic {
-	i, ok := slices.BinarySearchFunc(s.Topics, name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) })
-	if !ok {
-		return nil
-	}
-	return &s.Topics[i]
+	return Find(s.Topics, name, func(t *Topic) string { return t.Name })
 }
 
 // Group returns the group of that name, or nil.
 func (s *Snapshot) Group(name string) *Group {
-	i, ok := slices.BinarySearchFunc(s.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) })
-	if !ok {
-		return nil
-	}
-	return &s.Groups[i]
+	return Find(s.Groups, name, func(g *Group) string { return g.Name })
 }
 
 // Partition returns the partition of that number, or nil. The topic may be nil.

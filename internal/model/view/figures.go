@@ -189,7 +189,8 @@ func (v *View) total(what measure.Measure) (total cluster.Maybe[float64], partia
 			}
 		}
 	case measure.Lag, measure.RecordsOut:
-		for _, g := range v.Groups {
+		for n := range v.Groups {
+			g := &v.Groups[n]
 			partial = partial || g.Lag.Unread > 0
 			switch l := &g.Lag; {
 			case g.Problem == "" && !l.Records.Known && l.Unread == 0: // it has no commit

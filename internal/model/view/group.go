@@ -31,7 +31,7 @@ type Group struct {
 	Capacity  Capacity
 	PollGap   PollGap
 
-	Deliveries Deliveries // of a share group
+	Deliveries *Deliveries // nil unless it is a share group
 
 	Findings []finding.Finding // worst first
 	Muted    []finding.Code    // of the findings that the configuration leaves out of those

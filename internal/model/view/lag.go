@@ -52,7 +52,12 @@ type TopicLag struct {
 	Transactional bool
 
 	Partitions []PartitionLag // by number
+	// Stuck holds, by partition, the records that Foghorn's library says are in trouble.
+	Stuck map[int32]*StuckRecord
 }
+
+// A StuckRecord is one that a handler cannot finish.
+type StuckRecord = progress.Stuck
 
 // PartitionState says what a partition's figures mean.
 type PartitionState uint8
@@ -78,7 +83,8 @@ const (
 	LikelyMarkers
 )
 
-// PartitionLag is a group's lag on one partition.
+// PartitionLag is a group's lag on one partition. Each refresh makes them all
+// anew, so it is small, and holds no pointer.
 type PartitionLag struct {
 	Number    int32
 	Owner     int32 // index into the group's members, or Unknown
@@ -86,25 +92,24 @@ type PartitionLag struct {
 	End       int64 // or Unknown
 	Records   int64
 	Lost      int64
-	// Foghorn's library says in its commits what it has finished beyond them,
-	// which Records leaves out, and which record is in trouble.
+	// Finished is what Foghorn's library says that it has finished beyond its commit. Records leaves that out.
 	Finished int64
-	Stuck    *progress.Stuck
 
-	Since time.Time // when the oldest unread record was written; zero if unknown
+	Since cluster.Instant // when the oldest unread record was written; zero if unknown
 
 	// RecordSince is Since, unless the oldest offset waited alone for so long that it
 	// may be a marker. It is then when the next was written.
-	RecordSince time.Time
+	RecordSince cluster.Instant
 
 	// WaitingSince is RecordSince, unless the head may hold no record. It is then when the next offset was written.
-	WaitingSince time.Time
+	WaitingSince cluster.Instant
 
 	// Head says what the offsets from the commit up to HeadEnd hold.
 	HeadEnd int64
 	Head    Content
 
 	State   PartitionState
+	Stuck   bool // its topic names a record of it that is in trouble
 	Blocked bool // the commit has reached an open transaction
 	Dated   bool // Since needs no more questions
 	Lone    bool // the oldest offset is one that may be a marker
@@ -127,8 +132,8 @@ func (p *PartitionLag) Age(now time.Time) cluster.Maybe[time.Duration] {
 	case p.State != Measured:
 	case p.Records == 0:
 		return cluster.Some(time.Duration(0))
-	case !p.RecordSince.IsZero():
-		return cluster.Some(max(now.Sub(p.RecordSince), 0))
+	case p.RecordSince != 0:
+		return cluster.Some(max(cluster.InstantOf(now).Sub(p.RecordSince), 0))
 	}
 	return cluster.Maybe[time.Duration]{}
 }
@@ -136,23 +141,26 @@ func (p *PartitionLag) Age(now time.Time) cluster.Maybe[time.Duration] {
 // Backlogged reports whether records are surely waiting, and not just a marker.
 func (p *PartitionLag) Backlogged() bool {
 	onlyMarkers := p.Records <= 1 || p.Records == 2 && p.MayBeMarkers()
-	return p.State == Measured && (!onlyMarkers || p.Stuck != nil)
+	return p.State == Measured && (!onlyMarkers || p.Stuck)
 }
 
 // Topic returns the lag on the named topic, or nil.
 func (g *Lag) Topic(name string) *TopicLag {
-	if i, ok := slices.BinarySearchFunc(g.Topics, name, func(t TopicLag, name string) int { return cmp.Compare(t.Name, name) }); ok {
-		return &g.Topics[i]
-	}
-	return nil
+	return cluster.Find(g.Topics, name, func(t *TopicLag) string { return t.Name })
 }
 
 // Partition returns the lag on one partition, or nil.
 func (g *Lag) Partition(tp cluster.TopicPartition) *PartitionLag {
-	if t := g.Topic(tp.Topic); t != nil {
-		if i, ok := slices.BinarySearchFunc(t.Partitions, tp.Partition, func(p PartitionLag, n int32) int { return cmp.Compare(p.Number, n) }); ok {
-			return &t.Partitions[i]
-		}
+	t := g.Topic(tp.Topic)
+	if t == nil {
+		return nil
+	}
+	// Each is at its own number, but for the orphaned.
+	if n := int(tp.Partition); 0 <= n && n < len(t.Partitions) && t.Partitions[n].Number == tp.Partition {
+		return &t.Partitions[n]
+	}
+	if i, ok := slices.BinarySearchFunc(t.Partitions, tp.Partition, func(p PartitionLag, n int32) int { return cmp.Compare(p.Number, n) }); ok {
+		return &t.Partitions[i]
 	}
 	return nil
 }

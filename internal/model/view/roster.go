@@ -30,9 +30,9 @@ type Roster struct {
 
 // A Tenure is a member's time in its group. It is stored, so its JSON names never change.
 type Tenure struct {
-	Member  cluster.Member `json:"member"`
-	Joined  time.Time      `json:"joined,omitzero"`   // zero if before the known history
-	Commits []time.Time    `json:"commits,omitempty"` // its latest, thinned
+	Member  cluster.Member    `json:"member"`
+	Joined  time.Time         `json:"joined,omitzero"`   // zero if before the known history
+	Commits []cluster.Instant `json:"commits,omitempty"` // its latest, thinned
 
 	// Rate is how many records a second it has lately finished, and Gap how long its last commit took. Each is 0 if unknown.
 	Rate float64       `json:"-"`

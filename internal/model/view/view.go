@@ -3,7 +3,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -151,10 +150,7 @@ func (v *View) Blind() bool {
 
 // Group returns the group of that name, or nil.
 func (v *View) Group(name string) *Group {
-	if i, ok := slices.BinarySearchFunc(v.Groups, name, func(g Group, name string) int { return cmp.Compare(g.Name, name) }); ok {
-		return &v.Groups[i]
-	}
-	return nil
+	return cluster.Find(v.Groups, name, func(g *Group) string { return g.Name })
 }
 
 // GroupByHandle returns the group with that name or handle, or nil.
@@ -170,10 +166,7 @@ func (v *View) GroupByHandle(handle string) *Group {
 
 // Topic returns the topic of that name, or nil.
 func (v *View) Topic(name string) *Topic {
-	if i, ok := slices.BinarySearchFunc(v.Topics, name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) }); ok {
-		return &v.Topics[i]
-	}
-	return nil
+	return cluster.Find(v.Topics, name, func(t *Topic) string { return t.Name })
 }
 
 // Incidents returns the findings, with those that opened together as one.

@@ -68,14 +68,16 @@ var compatibleFamilies = []family{
 		}
 	}),
 	{name: "kafka_consumergroup_members", help: "Members of the group.", write: func(w *writer, v *view.View) {
-		for _, g := range v.Groups {
+		for n := range v.Groups {
+			g := &v.Groups[n]
 			if g.Problem == "" {
 				w.with("consumergroup", g.Name).value(float64(len(g.Members)))
 			}
 		}
 	}},
 	{name: "kafka_consumergroup_group_lag_seconds", help: "The age of the oldest unread record.", write: func(w *writer, v *view.View) {
-		for _, g := range v.Groups {
+		for n := range v.Groups {
+			g := &v.Groups[n]
 			for _, t := range g.Lag.Topics {
 				w.with("group", g.Name, "topic", t.Name)
 				for i := range t.Partitions {
@@ -103,7 +105,8 @@ func eachPartition(name, help string, value func(*cluster.Topic, *cluster.Partit
 
 func eachTopicRead(name, help string, write func(*writer, *view.TopicLag)) family {
 	return family{name: "kafka_consumergroup_" + name, help: help, write: func(w *writer, v *view.View) {
-		for _, g := range v.Groups {
+		for n := range v.Groups {
+			g := &v.Groups[n]
 			for i := range g.Lag.Topics {
 				t := &g.Lag.Topics[i]
 				write(w.with("consumergroup", g.Name, "topic", t.Name), t)

@@ -100,7 +100,7 @@ func staysOf(t view.Timeline) (stays []model.Stay) {
 			stay.Verdict, stay.Reason = new(s.Verdict.Outcome()), new(s.Verdict.Reason.Text())
 		}
 		for _, at := range s.Commits {
-			stay.Commits = append(stay.Commits, at.Add(t.Skew))
+			stay.Commits = append(stay.Commits, at.Time().Add(t.Skew))
 		}
 		stays = append(stays, stay)
 	}

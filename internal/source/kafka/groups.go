@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -38,8 +38,12 @@ func (r *round) readGroups(ctx context.Context) carried {
 	unlisted := r.askAfterUnlisted(sets)
 	unsure, requests := make(map[int32]groupSet), 0
 	for broker, groups := range sets {
-		unsure[broker] = maps.Clone(groups)
-		maps.DeleteFunc(unsure[broker], func(_ string, g *cluster.Group) bool { return done[g] })
+		unsure[broker] = make(groupSet)
+		for name, g := range groups {
+			if !done[g] {
+				unsure[broker][name] = g
+			}
+		}
 		requests = max(requests, requestsFor(unsure[broker]))
 	}
 	r.budget.need(requests + min(len(r.logEnds), 1))
@@ -56,22 +60,36 @@ func (r *round) readGroups(ctx context.Context) carried {
 			}
 		}
 	}
-	r.Groups = slices.Grow(r.settleUnlisted(unlisted, sets), r.listed)
+	settled := r.settleUnlisted(unlisted, sets)
 	r.shedGroups(sets)
+	r.Groups = inOrder(settled, sets)
+	return r.settleCarried(briefing)
+}
+
+// inOrder returns all of these groups by name, and each once.
+func inOrder(unlisted []cluster.Group, sets map[int32]groupSet) []cluster.Group {
+	var all []*cluster.Group // they are too large to sort in place
+	for i := range unlisted {
+		all = append(all, &unlisted[i])
+	}
 	for _, groups := range sets {
 		for _, g := range groups {
 			if g.State == "Dead" { // since it was listed; the next sample shows whether it is gone
 				g.Problem = cmp.Or(g.Problem, justDeleted)
 			}
-			r.Groups = append(r.Groups, *g)
+			all = append(all, g)
 		}
 	}
 	// While a group moves, two brokers may list it, and only one knows it.
-	slices.SortFunc(r.Groups, func(a, b cluster.Group) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Problem, b.Problem))
+	slices.SortFunc(all, func(a, b *cluster.Group) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Problem, b.Problem))
 	})
-	r.Groups = slices.CompactFunc(r.Groups, func(a, b cluster.Group) bool { return a.Name == b.Name })
-	return r.settleCarried(briefing)
+	all = slices.CompactFunc(all, func(a, b *cluster.Group) bool { return a.Name == b.Name })
+	ordered := slices.Grow([]cluster.Group(nil), len(all))
+	for _, g := range all {
+		ordered = append(ordered, *g)
+	}
+	return ordered
 }
 
 // Why a group's members or commits are unknown.

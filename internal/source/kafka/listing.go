@@ -56,14 +56,16 @@ func (r *round) listGroups(ctx context.Context, broker int32) (groups groupSet, 
 	}
 	current, _ := r.supports(ctx, broker, kmsg.DescribeGroups, describeGroupsOfKafka4)
 	groups = make(groupSet, len(reply.Groups))
+	all := make([]cluster.Group, 0, len(reply.Groups))
 	for _, listed := range reply.Groups {
 		if r.opts.Groups != nil && !r.opts.Groups(listed.Group) {
 			continue
 		}
-		groups[listed.Group] = &cluster.Group{
+		all = append(all, cluster.Group{
 			Name: listed.Group, Protocol: listed.ProtocolType, State: listed.GroupState, Coordinator: broker, LogPartition: r.LogPartition(listed.Group),
 			Type: cmp.Or(cluster.GroupType(strings.ToLower(listed.GroupType)), cluster.Classic),
-		}
+		})
+		groups[listed.Group] = &all[len(all)-1]
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

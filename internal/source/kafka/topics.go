@@ -142,7 +142,7 @@ func brokersOf(reply *kmsg.MetadataResponse) (brokers []cluster.Broker) {
 }
 
 func topicOf(t *kmsg.MetadataResponseTopic) cluster.Topic {
-	topic := cluster.Topic{Name: *t.Topic, ID: t.TopicID, Internal: t.IsInternal, Partitions: make([]cluster.Partition, len(t.Partitions))}
+	topic := cluster.Topic{Name: cluster.Shared(*t.Topic), ID: t.TopicID, Internal: t.IsInternal, Partitions: make([]cluster.Partition, len(t.Partitions))}
 	unknown := cluster.Partition{Leader: cluster.Unknown, Start: cluster.Unknown, End: cluster.Unknown, Stable: cluster.Unknown, Bytes: cluster.Unknown}
 	for i := range topic.Partitions {
 		topic.Partitions[i] = unknown

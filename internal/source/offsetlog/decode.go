@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
@@ -57,8 +58,8 @@ type Decoder struct {
 	producer   int64
 	held       map[int64][]cluster.Event // by producer
 	heldSize   int
-	overflowed bool // some that should be held are not
-	names      map[string]string
+	overflowed bool                             // some that should be held are not
+	names      map[string]unique.Handle[string] // which keep them [cluster.Shared]
 }
 
 // decodeBatches decodes the records in [from, to) of a fetched partition. It
@@ -155,14 +156,14 @@ func (d *Decoder) intern(name, likely string) string {
 		return likely
 	}
 	if known, ok := d.names[name]; ok {
-		return known
+		return known.Value()
 	}
 	if d.names == nil || len(d.names) >= maxNames {
-		d.names = make(map[string]string)
+		d.names = make(map[string]unique.Handle[string])
 	}
-	name = string([]byte(name))
-	d.names[name] = name
-	return name
+	shared := unique.Make(name) // which copies it
+	d.names[shared.Value()] = shared
+	return shared.Value()
 }
 
 // Flush emits the commit that is being gathered.

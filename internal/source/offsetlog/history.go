@@ -178,7 +178,7 @@ func (r *Reader) help(ctx context.Context, h helper) {
 			break
 		}
 		log.Hurry = r.urgent(claimed[0])
-		_, err := r.readRecent(ctx, broker, claimed, 0, log)
+		_, _, err := r.readRecent(ctx, broker, claimed, 0, log)
 		r.mu.Lock()
 		for _, p := range claimed {
 			p.claimed = false

@@ -88,7 +88,7 @@ func (r *Reader) Following() bool {
 }
 
 func (p *partition) followed() bool {
-	atEnd := p.placed && p.replayed && !p.shed() && p.recent.next >= p.end && time.Since(p.fetched) < longPoll+2*gatherPause
+	atEnd := p.placed && p.replayed && !p.shed() && p.recent.next >= p.end && time.Since(p.fetched) < max(longPoll+gatherPause, busyPause)+gatherPause
 	return atEnd && p.end > 0 && p.recent.Damaged == 0 // some services have the topic, and leave it empty
 }
 

@@ -17,7 +17,6 @@ import (
 const (
 	longPoll       = 5 * time.Second
 	requestTimeout = longPoll + 10*time.Second
-	gatherPause    = time.Second // between fetches, so that each brings many commits; a snapshot cuts it short
 	retryPause     = time.Second
 	deniedPause    = 30 * time.Second
 
@@ -26,6 +25,7 @@ const (
 
 // serve reads the partitions that one broker leads, until it leads none.
 func (r *Reader) serve(ctx context.Context, broker int32, woken <-chan struct{}) {
+	var fetches gatherer
 	for turn := 0; ctx.Err() == nil; turn++ {
 		led := r.ledBy(broker)
 		if len(led) == 0 {
@@ -33,7 +33,7 @@ func (r *Reader) serve(ctx context.Context, broker int32, woken <-chan struct{})
 		}
 		// A full fetch ends before its last partitions, so each takes a turn to be first.
 		first := turn % len(led)
-		pause, err := r.step(ctx, broker, append(led[first:], led[:first]...))
+		pause, err := r.step(ctx, broker, append(led[first:], led[:first]...), &fetches)
 		if r.noteDenial(err) {
 			pause = deniedPause
 		} else if err != nil && pause > 0 {
@@ -63,7 +63,7 @@ func (r *Reader) noteDenial(err error) bool {
 }
 
 // step does one round of reading, and says how long to rest before the next.
-func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time.Duration, error) {
+func (r *Reader) step(ctx context.Context, broker int32, led []*partition, fetches *gatherer) (time.Duration, error) {
 	placeErr := r.place(ctx, broker, led)
 	helped := r.callHelpers(ctx, broker, led)
 
@@ -83,16 +83,20 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition) (time
 		return retryPause, placeErr
 	}
 
-	behind, err := r.readRecent(ctx, broker, own, wait, r.log)
-	if behind {
+	began := time.Now()
+	behind, bytes, err := r.readRecent(ctx, broker, own, wait, r.log)
+	switch busy := fetches.busy(began, time.Now(), bytes); {
+	case behind:
 		return 0, err
+	case busy && wait == longPoll && err == nil && placeErr == nil:
+		return busyPause, nil
 	}
 	pause, oldErr := r.readOld(ctx, broker, led)
 	return pause, cmp.Or(err, placeErr, oldErr)
 }
 
 // readRecent makes one fetch, and reports whether more is ready to be read.
-func (r *Reader) readRecent(ctx context.Context, broker int32, partitions []*partition, wait time.Duration, log rawlog.Topic) (behind bool, err error) {
+func (r *Reader) readRecent(ctx context.Context, broker int32, partitions []*partition, wait time.Duration, log rawlog.Topic) (behind bool, bytes int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	wanted := make([]kmsg.FetchRequestTopicPartition, len(partitions))
@@ -103,9 +107,13 @@ func (r *Reader) readRecent(ctx context.Context, broker int32, partitions []*par
 	r.mu.Unlock()
 	fetched, err := log.Fetch(ctx, broker, wanted, wait)
 	if err != nil {
-		return false, err
+		return false, 0, err
 	}
-	return r.takeRecent(partitions, wanted, fetched)
+	for _, got := range fetched {
+		bytes += len(got.RecordBatches)
+	}
+	behind, err = r.takeRecent(partitions, wanted, fetched)
+	return behind, bytes, err
 }
 
 // takeRecent decodes a fetch, and reports whether more is ready to be read.

@@ -38,7 +38,7 @@ type Series struct {
 	Name, Help string
 	// Exported says that /metrics has it anyway, for other reasons.
 	Exported bool
-	// Each calls add for every known value, with its labels as pairs of name and value.
+	// Each calls add for every known value, with its labels as pairs of name and value. It uses that list again.
 	Each func(v *view.View, add func(value float64, labels ...string))
 
 	measure measure.Measure
@@ -70,11 +70,14 @@ var AllSeries = []Series{
 		Name: "kafka_consumergroup_lag_sum", Exported: true,
 		measure: measure.Lag, labels: measure.Key{Group: "consumergroup", Topic: "topic"}, combine: "sum",
 		Each: func(v *view.View, add func(float64, ...string)) {
-			for _, g := range v.Groups {
+			labels := []string{"consumergroup", "", "topic", ""}
+			for n := range v.Groups {
+				g := &v.Groups[n]
 				for i := range g.Lag.Topics {
 					// Unlike /metrics, which follows kafka_exporter, this drops a topic that the group has left.
 					if t := &g.Lag.Topics[i]; t.Records.Known && t.Unread == 0 && !t.Left {
-						add(float64(t.Records.Value), "consumergroup", g.Name, "topic", t.Name)
+						labels[1], labels[3] = g.Name, t.Name
+						add(float64(t.Records.Value), labels...)
 					}
 				}
 			}
@@ -128,9 +131,11 @@ func total(name string, m measure.Measure) Series {
 
 func eachTopic(name string, m measure.Measure, value func(*view.Topic) cluster.Maybe[float64]) Series {
 	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Topic: "topic"}, combine: "sum", Each: func(v *view.View, add func(float64, ...string)) {
+		labels := []string{"topic", ""}
 		for i := range v.Topics {
 			if value := value(&v.Topics[i]); value.Known {
-				add(value.Value, "topic", v.Topics[i].Name)
+				labels[1] = v.Topics[i].Name
+				add(value.Value, labels...)
 			}
 		}
 	}}
@@ -138,9 +143,11 @@ func eachTopic(name string, m measure.Measure, value func(*view.Topic) cluster.M
 
 func eachGroup(name string, m measure.Measure, combine string, value func(*view.Group) (float64, bool)) Series {
 	return Series{Name: name, Help: help(m), measure: m, labels: measure.Key{Group: "group"}, combine: combine, Each: func(v *view.View, add func(float64, ...string)) {
+		labels := []string{"group", ""}
 		for i := range v.Groups {
 			if value, known := value(&v.Groups[i]); known {
-				add(value, "group", v.Groups[i].Name)
+				labels[1] = v.Groups[i].Name
+				add(value, labels...)
 			}
 		}
 	}}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/chart"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
@@ -191,12 +192,13 @@ func (b *builder) tenure(t *view.Tenure, until time.Time) *Lane {
 	lane.until = until
 	// Nothing is known of the time before its first commit, or before the oldest that is kept.
 	if len(t.Commits) >= manyCommits || from.IsZero() && len(t.Commits) > 0 {
-		b.mark(lane, Earlier, from, t.Commits[0], "", "Commits before this are not kept")
-		from = t.Commits[0]
+		b.mark(lane, Earlier, from, t.Commits[0].Time(), "", "Commits before this are not kept")
+		from = t.Commits[0].Time()
 	}
 	b.mark(lane, Member, from, until, "", "Member "+ui.Name(t.Member.ID))
 	b.point(lane, Join, t.Joined, "Joined")
-	for _, at := range t.Commits {
+	for _, commit := range t.Commits {
+		at := commit.Time()
 		// Closer ticks would run together, and a long range could hold thousands.
 		if at.Sub(lane.ticked) >= b.Axis.End.Sub(b.Axis.Start)/300 {
 			b.point(lane, Commit, at, "Committed")
@@ -269,14 +271,14 @@ func (b *builder) mark(lane *Lane, kind Kind, from, to time.Time, label, title s
 // waitingSince returns since when a member has had records to handle and has not committed, or zero.
 func waitingSince(g *view.Group, t *view.Tenure, skew time.Duration) (since time.Time) {
 	for _, tp := range t.Member.Assigned {
-		if p := g.Lag.Partition(tp); p != nil && p.Backlogged() && !p.Since.IsZero() && (since.IsZero() || p.Since.Before(since)) {
-			since = p.Since
+		if p := g.Lag.Partition(tp); p != nil && p.Backlogged() {
+			since = series.Earliest(since, p.Since.Time())
 		}
 	}
 	if since.IsZero() {
 		return since
 	}
-	return slices.MaxFunc(append([]time.Time{since.Add(-skew), t.Joined}, t.Commits...), time.Time.Compare)
+	return series.Latest(since.Add(-skew), t.Joined, series.Last(t.Commits).Time())
 }
 
 var legend = []struct {

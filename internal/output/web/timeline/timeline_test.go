@@ -16,12 +16,12 @@ func TestLoopIsOneLaneOnOurClock(t *testing.T) {
 	const skew = time.Hour
 	ours := func(second int64) time.Time { return time.Unix(1e9+second, 0) }
 	brokers := func(second int64) time.Time { return ours(second).Add(-skew) }
-	tenure := func(id string, joined int64, commits ...time.Time) view.Tenure {
+	tenure := func(id string, joined int64, commits ...cluster.Instant) view.Tenure {
 		return view.Tenure{Member: cluster.Member{ID: id, ClientID: "app"}, Joined: brokers(joined), Commits: commits}
 	}
 	g := &view.Group{
 		Evictions: view.Evictions{Departures: []view.Departure{
-			{Tenure: tenure("a", 0, brokers(10)), Verdict: view.Verdict{Reason: view.AfterCommit, Evicted: true, Poll: brokers(10)}, At: brokers(30), Back: brokers(40), Limit: 20 * time.Second},
+			{Tenure: tenure("a", 0, cluster.InstantOf(brokers(10))), Verdict: view.Verdict{Reason: view.AfterCommit, Evicted: true, Poll: brokers(10)}, At: brokers(30), Back: brokers(40), Limit: 20 * time.Second},
 			{Tenure: tenure("b", 40), Verdict: view.Verdict{Reason: view.AfterCommit, Evicted: true, Poll: brokers(40)}, At: brokers(60), Back: brokers(70), Limit: 20 * time.Second},
 		}},
 		// Two processes may share a client id and a host.
