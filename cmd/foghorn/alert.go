@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/foghorn/foghorn/internal/config"
 	"github.com/foghorn/foghorn/internal/judge/rules"
@@ -81,16 +80,16 @@ func (cmd *testAlertCommand) finding(cfg *config.Config) (*finding.Finding, *con
 	f := &finding.Finding{Code: rules.BrokerUnreachable.Code, Group: cmd.Group, Topic: cmd.Topic}
 	switch {
 	case cmd.Code != "":
-		f.Code = finding.Code(strings.ToLower(cmd.Code))
+		var err error
+		if f.Code, err = rules.ParseCode(cmd.Code); err != nil {
+			return nil, nil, err
+		}
 	case cmd.Group != "":
 		f.Code = rules.EvictionLoop.Code
 	case cmd.Topic != "":
 		f.Code = rules.TopicSilent.Code
 	}
 	rule := slices.IndexFunc(rules.All, func(r *rules.Rule) bool { return r.Code == f.Code })
-	if !slices.Contains(rules.Codes(), f.Code) {
-		return nil, nil, fmt.Errorf("%s is not a finding's code. Use one of %v", words.Code(cmd.Code), rules.Codes())
-	}
 	if len(cfg.Clusters) == 0 {
 		cfg.Clusters = []config.Cluster{{Name: config.DefaultCluster}}
 	}

@@ -80,7 +80,8 @@ func (cmd *checkCommand) check(ctx context.Context, c console) ([]*view.View, er
 		if i == 0 {
 			opts.Progress = bar.Show
 		}
-		work.Go(func() { views[i] = m.Check(ctx, opts).Marked(cfg.Owners(), nil) })
+		marks := view.Marks{Muted: all[i].stated.Muted, Teams: cfg.Owners()}
+		work.Go(func() { views[i] = m.Check(ctx, opts).Marked(marks) })
 	}
 	work.Wait()
 	return views, nil

@@ -77,7 +77,7 @@ func targets(cfg *config.Config) ([]target, error) {
 
 func targetOf(c *config.Cluster) (target, error) {
 	t := target{Cluster: monitor.Cluster{
-		Name: c.Name, Connect: c.Connect, Groups: c.Settings(), GroupRules: c.Rules(), TopicRules: c.Silences(), Muted: c.Muted, OldBytesPerSecond: int(c.OldReadRate),
+		Name: c.Name, Connect: c.Connect, Groups: c.Settings(), GroupRules: c.Rules(), TopicRules: c.Silences(), OldBytesPerSecond: int(c.OldReadRate),
 		Kafka: kafka.Options{
 			Brokers: c.Brokers,
 			Topics:  config.Filter(c.Filters.Topics, c.Filters.ExcludeTopics),

@@ -69,13 +69,15 @@ func (f *captureFile) copy(ctx context.Context, write func(cluster.Observation) 
 
 // replay judges the capture, with what the configuration says of the cluster's groups.
 func (f *captureFile) replay(ctx context.Context, cfg *config.Config, only []string, each func(*view.View)) (*monitor.Replay, error) {
-	c := monitor.Cluster{Only: only, Teams: cfg.Owners()}
+	c := monitor.Cluster{Only: only}
+	marks := view.Marks{Teams: cfg.Owners()}
 	for i := range cfg.Clusters {
 		if stated := &cfg.Clusters[i]; len(cfg.Clusters) == 1 || stated.Name == f.Setup.Name {
-			c.Groups, c.GroupRules, c.TopicRules, c.Muted = stated.Settings(), stated.Rules(), stated.Silences(), stated.Muted
+			c.Groups, c.GroupRules, c.TopicRules = stated.Settings(), stated.Rules(), stated.Silences()
+			marks.Muted = stated.Muted
 		}
 	}
-	replay, err := c.Replay(ctx, f.Reader, each)
+	replay, err := c.Replay(ctx, f.Reader, marks, each)
 	if err != nil {
 		return nil, f.cannotRead(err)
 	}

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/config"
-	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/monitor"
 	"github.com/foghorn/foghorn/internal/store/board"
 	"github.com/foghorn/foghorn/internal/store/charts"
@@ -35,7 +34,6 @@ type watched struct {
 	lens  *board.Lens
 	store *history.Store // nil until it is needed
 
-	stated     atomic.Pointer[config.Cluster]
 	connection connection
 	monitor    *monitor.Monitor
 	stop       func() // nil until it has a monitor
@@ -67,7 +65,10 @@ func (w *watch) set(cfg *config.Config, all []target) (board.Board, error) {
 	var clusters board.Board
 	for _, t := range all {
 		c := next[t.Name]
-		c.stated.Store(t.stated)
+		if c.lens == nil {
+			c.lens = board.NewLens(w.marks, view.Unseen(t.Setup()))
+		}
+		c.lens.Mute(t.stated.Muted)
 		if r, replaced := replacements[t.Name]; replaced {
 			w.start(c, t, r)
 		} else {
@@ -80,7 +81,6 @@ func (w *watch) set(cfg *config.Config, all []target) (board.Board, error) {
 
 // prepare does all that can fail, and connects to nothing.
 func (w *watch) prepare(cfg *config.Config, c *watched, t target) (r replacement, err error) {
-	t.Muted = func(code finding.Code, group string) bool { return c.stated.Load().Muted(code, group) }
 	r.charts = &charts.Charts{Name: t.Name, Scraper: t.scraper}
 	if t.Prometheus != nil {
 		r.charts.Others = t.Prometheus.Reader
@@ -102,9 +102,6 @@ func (w *watch) prepare(cfg *config.Config, c *watched, t target) (r replacement
 func (w *watch) start(c *watched, t target, r replacement) {
 	if c.stop != nil {
 		c.stop()
-	} else {
-		first, _ := r.monitor.View()
-		c.lens = board.NewLens(w.marks, first)
 	}
 	c.Cluster = &board.Cluster{Name: t.Name, Source: c.lens, Charts: r.charts, Marks: w.marks}
 	c.monitor, c.connection = r.monitor, t.connection

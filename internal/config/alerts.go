@@ -148,9 +148,9 @@ type Codes []finding.Code
 func (c *Codes) UnmarshalYAML(n *yaml.Node) error {
 	items, err := scalars(n)
 	for _, item := range items {
-		code := finding.Code(strings.ToLower(strings.TrimSpace(item)))
-		if !slices.Contains(rules.Codes(), code) {
-			return invalid("%s is not a finding's code. Use one of %v", words.Code(item), rules.Codes())
+		code, err := rules.ParseCode(item)
+		if err != nil {
+			return invalid("%v", err)
 		}
 		*c = append(*c, code)
 	}

@@ -68,7 +68,7 @@ func New(setup cluster.Setup) *Judge {
 		book:   lag.NewBook(),
 		groups: make(map[string]*group),
 		topics: make(map[string]*topic),
-		view:   &view.View{Name: setup.Name, Brokers: setup.Brokers, HasConnect: setup.Connect, Interval: setup.Interval},
+		view:   view.Unseen(setup),
 
 		hindsight: hindsight{busy: make(map[int32][]series.Span)},
 	}

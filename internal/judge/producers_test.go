@@ -12,6 +12,7 @@ import (
 	"github.com/foghorn/foghorn/internal/judge/rules"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
+	"github.com/foghorn/foghorn/internal/model/view"
 )
 
 func TestASurgeIsANoticeButAJobOrAReturnIsNone(t *testing.T) {
@@ -105,7 +106,7 @@ func TestAFailedConnector(t *testing.T) {
 		if f.Group != group || !strings.Contains(f.Evidence[0], "DataException: no") || !strings.Contains(f.Steps[0].Paste, "a%2Fb") {
 			t.Errorf("%+v", f)
 		}
-		equal(t, "muted", len(s.view.Without(func(_ finding.Code, name string) bool { return name == cmp.Or(group, "connect-a/b") }).Findings), 0)
+		equal(t, "muted", len(s.view.Marked(view.Marks{Muted: func(_ finding.Code, name string) bool { return name == cmp.Or(group, "connect-a/b") }}).Findings), 0)
 		tell(group, "FAILED", "FAILED")
 		if group != "" {
 			s.roster()

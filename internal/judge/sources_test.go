@@ -137,7 +137,7 @@ func TestABrokenPrometheusIsNamedAndTheRestGoesOn(t *testing.T) {
 func TestAMutedFindingIsHiddenButNotForgotten(t *testing.T) {
 	s := newScript(t)
 	s.loop(2)
-	v := s.view.Without(func(_ finding.Code, group string) bool { return group == "g" })
+	v := s.view.Marked(view.Marks{Muted: func(_ finding.Code, group string) bool { return group == "g" }})
 	if last := v.Checks[len(v.Checks)-1]; len(v.Findings)+len(v.Groups[0].Findings) > 0 || !strings.Contains(last.Text, "eviction-loop in `g`") {
 		t.Errorf("findings %v, and the last check %q", codesOf(v.Findings), last.Text)
 	}

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
-	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/measure"
-	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/source/kafka"
 	"github.com/foghorn/foghorn/internal/source/prometheus"
 )
@@ -28,8 +26,6 @@ type Cluster struct {
 	Groups     map[string]cluster.GroupSettings
 	GroupRules []cluster.GroupRule
 	TopicRules cluster.TopicRules
-	Muted      func(code finding.Code, group string) bool // may be nil
-	Teams      team.Teams                                 // for a replay
 
 	Interval          time.Duration
 	OldBytesPerSecond int

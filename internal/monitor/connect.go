@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/source/connect"
@@ -10,16 +9,7 @@ import (
 
 // followConnect polls apart from the brokers' loop. The next refresh publishes the outcome.
 func (m *Monitor) followConnect(ctx context.Context) {
-	ticker := time.NewTicker(max(m.interval, connect.Interval))
-	defer ticker.Stop()
-	for {
-		m.pollConnect(ctx)
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-	}
+	every(ctx, max(m.interval, connect.Interval), func() { m.pollConnect(ctx) })
 }
 
 func (m *Monitor) pollConnect(ctx context.Context) {

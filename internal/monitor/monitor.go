@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -35,13 +34,7 @@ type Monitor struct {
 	judge  *judge.Judge
 	record func(cluster.Observation) // may be nil
 
-	published atomic.Pointer[published]
-}
-
-// published is a view, and a signal for when there is a newer one.
-type published struct {
-	view     *view.View
-	replaced chan struct{}
+	latest *view.Latest
 }
 
 // New returns a monitor that does nothing until Run, Check or Record is called.
@@ -51,7 +44,7 @@ func New(c Cluster, log *slog.Logger) (*Monitor, error) { return newMonitor(c, l
 func newMonitor(c Cluster, log *slog.Logger, briefRecords int64) (*Monitor, error) {
 	setup := c.Setup()
 	m := &Monitor{cluster: c, interval: setup.Interval, judge: judge.New(setup), log: log.With("cluster", c.Name)}
-	m.published.Store(&published{&view.View{Name: c.Name, Brokers: setup.Brokers, HasConnect: setup.Connect, Interval: setup.Interval}, make(chan struct{})})
+	m.latest = view.NewLatest(view.Unseen(setup))
 	if !setup.Brokers {
 		return m, nil
 	}
@@ -89,10 +82,7 @@ func (m *Monitor) resume(earlier judge.Earlier) {
 }
 
 // View returns the latest view, and a channel that closes when there is a newer one.
-func (m *Monitor) View() (*view.View, <-chan struct{}) {
-	p := m.published.Load()
-	return p.view, p.replaced
-}
+func (m *Monitor) View() (*view.View, <-chan struct{}) { return m.latest.View() }
 
 // take is the one way from the sources to the judge. It returns the view, if there is a new one.
 func (m *Monitor) take(o cluster.Observation) *view.View {
@@ -108,12 +98,11 @@ func (m *Monitor) take(o cluster.Observation) *view.View {
 }
 
 func (m *Monitor) publish(v *view.View, began time.Time) {
-	v = v.Without(m.cluster.Muted)
-	v.Took = time.Since(began)
-	old := m.published.Swap(&published{v, make(chan struct{})})
-	close(old.replaced)
+	timed := *v // the judge keeps its own
+	timed.Took = time.Since(began)
+	old := m.latest.Publish(&timed)
 	switch {
-	case v.Problem == old.view.Problem || !v.Brokers:
+	case v.Problem == old.Problem || !v.Brokers:
 	case v.Problem != "":
 		m.log.Error("cannot reach the cluster", "problem", v.Problem)
 	default:
@@ -125,9 +114,7 @@ func (m *Monitor) publish(v *view.View, began time.Time) {
 func (m *Monitor) Run(ctx context.Context) {
 	var polling sync.WaitGroup
 	defer polling.Wait()
-	if len(m.cluster.Connect) > 0 {
-		polling.Go(func() { m.followConnect(ctx) })
-	}
+	polling.Go(func() { m.followConnect(ctx) })
 	if !m.cluster.hasBrokers() {
 		m.followPrometheus(ctx)
 		return
@@ -136,15 +123,23 @@ func (m *Monitor) Run(ctx context.Context) {
 	if m.cluster.Prometheus != nil {
 		polling.Go(func() { m.followPrometheus(ctx) })
 	}
-	ticker := time.NewTicker(m.interval)
-	defer ticker.Stop()
-	for history := (historyReader{Monitor: m}); ; {
+	history := historyReader{Monitor: m}
+	every(ctx, m.interval, func() {
 		// The first view has the lag. Ages and history follow as soon as they are in.
 		next := time.Now().Add(m.interval)
 		if m.refresh(ctx) {
 			history.advance(ctx, next)
 		}
 		m.lookUntil(ctx, next)
+	})
+}
+
+// every does some work at once, and then at each interval until ctx ends.
+func every(ctx context.Context, interval time.Duration, work func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		work()
 		select {
 		case <-ctx.Done():
 			return

@@ -11,17 +11,8 @@ import (
 
 // followPrometheus polls apart from the brokers' loop, so that neither waits for the other.
 func (m *Monitor) followPrometheus(ctx context.Context) {
-	ticker := time.NewTicker(max(m.interval, prometheus.Interval))
-	defer ticker.Stop()
 	var last *measure.Metrics
-	for {
-		last = m.poll(ctx, last)
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-	}
+	every(ctx, max(m.interval, prometheus.Interval), func() { last = m.poll(ctx, last) })
 }
 
 // poll reads Prometheus once. With brokers, their next refresh publishes the outcome. last may be nil.

@@ -21,10 +21,10 @@ type Replay struct{ last *view.View }
 // View returns the last view, and a channel that never closes.
 func (r *Replay) View() (*view.View, <-chan struct{}) { return r.last, nil }
 
-// Replay judges a capture as the cluster that it was made of, and gives each view
-// to each. Of c, it uses the teams, the mutes, the groups to watch, and settings to put
+// Replay judges a capture as the cluster that it was made of, and gives each view,
+// with its marks, to each. Of c, it uses the groups to watch, and settings to put
 // over the capture's own. Its errors go on from the name of the file.
-func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view.View)) (*Replay, error) {
+func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, marks view.Marks, each func(*view.View)) (*Replay, error) {
 	setup := r.Setup
 	setup.Groups = make(map[string]cluster.GroupSettings)
 	maps.Copy(setup.Groups, c.watchedSettings(r.Setup.Groups))
@@ -43,7 +43,7 @@ func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, each func(*view
 			continue
 		}
 		if v := j.Take(o); v != nil {
-			last = v.Without(c.Muted).Marked(c.Teams, nil)
+			last = v.Marked(marks)
 			last.Replayed = true
 			each(last)
 		}

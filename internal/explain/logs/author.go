@@ -35,7 +35,7 @@ func (s *Story) memberOf(l *line, st *stream) *member {
 	case st.readers[l.topic] != nil:
 		return st.readers[l.topic]
 	case isSink && strings.Contains(task, "-"):
-		key.name = "connect-" + task[:strings.LastIndexByte(task, '-')]
+		key.name = cluster.ConnectGroup(task[:strings.LastIndexByte(task, '-')])
 	case l.client == client.Librdkafka && l.clientID != "", st.member == nil:
 		key.stream = st.name()
 	default:

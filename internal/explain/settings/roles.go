@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/foghorn/foghorn/internal/model/client"
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 // maxRoles bounds the consumers of one program.
@@ -265,7 +266,7 @@ func (p *program) sinkRoles() []role {
 	if name := p.plain("name"); p.rules == managedConnector { // its group is named after an id that the file lacks
 		r.name = name
 	} else if name != "" {
-		r.defaultGroup = "connect-" + name
+		r.defaultGroup = cluster.ConnectGroup(name)
 	}
 	return []role{r}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -54,29 +53,4 @@ func Shop(now time.Time, others ...string) *view.View {
 		view = state.Refresh(s, log)
 	}
 	return view
-}
-
-// A Source publishes the views that a test gives it.
-type Source struct {
-	mu    sync.Mutex
-	view  *view.View
-	newer chan struct{}
-}
-
-// NewSource returns a source whose latest view is v.
-func NewSource(v *view.View) *Source { return &Source{view: v, newer: make(chan struct{})} }
-
-// View returns the latest view, and a channel that closes when there is a newer one.
-func (s *Source) View() (*view.View, <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.view, s.newer
-}
-
-// Publish replaces the view.
-func (s *Source) Publish(v *view.View) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	close(s.newer)
-	s.view, s.newer = v, make(chan struct{})
 }

@@ -92,7 +92,7 @@ func (c *Checks) list(status finding.Status, text, group string) {
 // Lines returns the checks, and what the sources left out of a view. What is fine comes first.
 func (c *Checks) Lines(v *view.View, unmatched []string) []finding.Check {
 	for _, l := range c.lines {
-		c.add(l.Status, l.Text, words.Count(len(l.groups), "group")+" ("+words.Names(l.groups, 3)+")")
+		c.cluster = append(c.cluster, finding.GroupCheck(l.Status, l.Text, l.groups))
 	}
 	if len(unmatched) > 0 {
 		c.add(finding.Unchecked, "The settings for %s in Foghorn's configuration, since no such group is seen. Names are case-sensitive.", words.Names(unmatched, 3))

@@ -27,6 +27,9 @@ type Connector struct {
 	Tasks []Task `json:"tasks,omitempty"` // the connector itself comes first
 }
 
+// ConnectGroup returns the group that a connector of that name reads in, unless its settings say otherwise.
+func ConnectGroup(connector string) string { return "connect-" + connector }
+
 // Itself is the number that stands for a connector, among its tasks.
 const Itself = -1
 

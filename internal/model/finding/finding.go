@@ -166,12 +166,6 @@ func Worst(findings []Finding) Severity {
 	return worst
 }
 
-// A Check is one question that was asked, so that calm is evidence too.
-type Check struct {
-	Status Status `json:"status"`
-	Text   string `json:"text"`
-}
-
 // A Consumer is the settings in force for one consumer, as a file or a log gives them.
 // What is unknown, invalid or does not apply is left out.
 type Consumer struct {

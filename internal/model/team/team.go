@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
 )
 
@@ -54,7 +55,7 @@ func (all Teams) OfTopic(name string) Team {
 // the name of its group even while it has none, as a sink that failed at its start.
 func GroupOf(f *finding.Finding) string {
 	if f.Group == "" && f.Facts.Connector != "" {
-		return "connect-" + f.Facts.Connector
+		return cluster.ConnectGroup(f.Facts.Connector)
 	}
 	return f.Group
 }

@@ -2,79 +2,102 @@ package view
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/model/silence"
 	"github.com/foghorn/foghorn/internal/model/team"
 )
 
-// Marked returns a copy of the view whose findings say who owns them, and whether they are silenced.
-func (v *View) Marked(teams team.Teams, silences []silence.Silence) *View {
-	stale := func(f finding.Finding) bool { return f.Team != "" || f.Silenced } // as stored by an earlier run
-	if len(teams)+len(silences) == 0 && !slices.ContainsFunc(v.Findings, stale) {
-		return v
-	}
-	mark := func(findings []finding.Finding) []finding.Finding {
-		findings = slices.Clone(findings)
-		for i := range findings {
-			f := &findings[i]
-			teams.Mark(f)
-			f.Silenced = slices.ContainsFunc(silences, func(s silence.Silence) bool { return s.Covers(f) })
-		}
-		return findings
-	}
-	marked := *v
-	marked.Teams, marked.Findings = teams, mark(v.Findings)
-	if slices.ContainsFunc(v.Findings, func(f finding.Finding) bool { return f.Group != "" }) {
-		marked.Groups = slices.Clone(v.Groups)
-		for i := range marked.Groups {
-			marked.Groups[i].Findings = mark(v.Groups[i].Findings)
-		}
-	}
-	return &marked
-}
-
-// Concerns reports whether a finding is a team's own, or is about the cluster that all teams share. The empty name is every team's.
-func Concerns(team string, f *finding.Finding) bool {
-	return team == "" || f.Team == team || f.Group == "" && f.Topic == ""
+// parts keeps each team's part of a view, since making one runs the teams' patterns over every name.
+type parts struct {
+	whole  *View    // a copy of that view may have been changed, and must not use these
+	byTeam sync.Map // of func() *View
 }
 
 // OfTeam returns the part of the view that concerns a team: its groups, its topics and those that its groups read. The empty name keeps all.
 func (v *View) OfTeam(name string) *View {
-	if name == "" {
+	switch {
+	case name == "":
 		return v
+	case v.parts == nil || v.parts.whole != v || !v.Teams.Has(name):
+		return v.narrow(name)
 	}
-	part, read := *v, make(map[string]bool)
-	part.Groups, part.Topics, part.Findings, part.Changes = nil, nil, nil, nil
+	part, _ := v.parts.byTeam.LoadOrStore(name, sync.OnceValue(func() *View { return v.narrow(name) }))
+	return part.(func() *View)()
+}
+
+// Concerns reports whether a finding, open or past, belongs in this part of a view: it is
+// the team's own, or about one of the part's topics, or about the cluster that all teams share.
+func (v *View) Concerns(f *finding.Finding) bool {
+	return v.team == "" || f.Team == v.team || team.GroupOf(f) == "" && (f.Topic == "" || v.Topic(f.Topic) != nil)
+}
+
+func (v *View) narrow(name string) *View {
+	part := *v
+	part.team = name
+	part.Groups, part.Topics = v.ownedBy(name)
+	part.Findings = part.concerning(v.Findings)
+	part.muted = part.concerning(v.muted)
+	part.Checks = part.checksOf(v)
+	part.Changes = slices.DeleteFunc(slices.Clone(v.Changes), func(c Change) bool {
+		return c.Kind != BrokerRestart && part.Group(c.Group) == nil && part.Topic(c.Topic) == nil
+	})
+	if v.Metrics != nil { // its totals are the whole cluster's
+		metrics := *v.Metrics
+		metrics.Totals = nil
+		part.Metrics = &metrics
+	}
+	return &part
+}
+
+// ownedBy returns a team's groups, and the topics that it owns or that they read.
+func (v *View) ownedBy(name string) (groups []Group, topics []Topic) {
+	read := make(map[string]bool)
 	for i := range v.Groups {
-		if g := &v.Groups[i]; v.Teams.OfGroup(g.Name).Name == name {
-			part.Groups = append(part.Groups, *g)
-			for topic := range g.Reads() {
-				read[topic] = true
-			}
-			for i := range g.Findings { // a group that has never committed shows no topic between its members
-				read[g.Findings[i].Facts.Topic] = true
-			}
+		g := &v.Groups[i]
+		if v.Teams.OfGroup(g.Name).Name != name {
+			continue
+		}
+		groups = append(groups, *g)
+		for topic := range g.Reads() {
+			read[topic] = true
+		}
+		for i := range g.Findings { // a group that has never committed shows no topic between its members
+			read[g.Findings[i].Facts.Topic] = true
 		}
 	}
 	for _, t := range v.Topics {
 		if read[t.Name] || v.Teams.OfTopic(t.Name).Name == name {
-			part.Topics = append(part.Topics, t)
+			topics = append(topics, t)
 		}
 	}
-	for i := range v.Findings {
-		if f := &v.Findings[i]; Concerns(name, f) || f.Group == "" && read[f.Topic] {
-			part.Findings = append(part.Findings, *f)
+	return groups, topics
+}
+
+func (v *View) concerning(all []finding.Finding) (findings []finding.Finding) {
+	for i := range all {
+		if v.Concerns(&all[i]) {
+			findings = append(findings, all[i])
 		}
 	}
-	for _, c := range v.Changes {
-		if c.Kind == BrokerRestart || part.Group(c.Group) != nil || part.Topic(c.Topic) != nil {
-			part.Changes = append(part.Changes, c)
+	return findings
+}
+
+// checksOf returns the whole view's checks, as far as they are about this part or about the cluster.
+func (v *View) checksOf(whole *View) (checks []finding.Check) {
+	allMuted := mutedCheck(whole.muted)
+	for _, c := range whole.Checks {
+		kept := true
+		switch {
+		case c == allMuted:
+			c, kept = mutedCheck(v.muted), len(v.muted) > 0
+		case c.Of != nil:
+			ours := slices.DeleteFunc(slices.Clone(c.Of.Groups), func(group string) bool { return v.Group(group) == nil })
+			c, kept = finding.GroupCheck(c.Status, c.Of.Format, ours), len(ours) > 0
+		}
+		if kept {
+			checks = append(checks, c)
 		}
 	}
-	if v.Metrics != nil { // its totals are the whole cluster's
-		metrics := *v.Metrics
-		metrics.Totals, part.Metrics = nil, &metrics
-	}
-	return &part
+	return checks
 }

@@ -4,7 +4,6 @@ package view
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
@@ -49,6 +48,9 @@ type View struct {
 	Changes  []Change // by number
 
 	Teams team.Teams
+	muted []finding.Finding // which Findings lacks
+	parts *parts            // nil until it is marked
+	team  string            // that it is narrowed to
 }
 
 // A Topic is a topic with its totals.
@@ -176,30 +178,4 @@ func (v *View) Incidents() []finding.Incident {
 		findings[i] = &v.Findings[i]
 	}
 	return finding.Incidents(findings)
-}
-
-// Without returns a copy of the view that lacks the muted findings, and says that it does.
-func (v View) Without(muted func(code finding.Code, group string) bool) *View {
-	isMuted := func(f finding.Finding) bool { return muted(f.Code, team.GroupOf(&f)) }
-	if muted == nil || !slices.ContainsFunc(v.Findings, isMuted) {
-		return &v
-	}
-	var names []string
-	for _, f := range v.Findings {
-		if isMuted(f) {
-			names = append(names, strings.TrimSuffix(string(f.Code)+" in "+words.Code(f.Group), " in ``"))
-		}
-	}
-	v.Findings, v.Groups = slices.DeleteFunc(slices.Clone(v.Findings), isMuted), slices.Clone(v.Groups)
-	for i := range v.Groups {
-		g := &v.Groups[i]
-		for _, f := range g.Findings {
-			if isMuted(f) {
-				g.Muted = append(g.Muted, f.Code)
-			}
-		}
-		g.Findings = slices.DeleteFunc(slices.Clone(g.Findings), isMuted)
-	}
-	v.Checks = append(slices.Clone(v.Checks), finding.Check{Status: finding.Unchecked, Text: "Muted by the configuration: " + words.List(names, 3) + "."})
-	return &v
 }

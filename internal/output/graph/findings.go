@@ -2,7 +2,6 @@ package graph
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -51,12 +50,16 @@ func rankOf(least *model.Severity) int {
 
 // findingPage filters and cuts count findings. at gives each, and node its answer.
 func findingPage(count int, at func(int) *finding.Finding, node func(int) model.Finding, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
-	if code != nil && !slices.Contains(rules.Codes(), finding.Code(*code)) {
-		return nil, fmt.Errorf("that is not a finding's code; use one of %s", rules.Codes())
+	var wanted finding.Code
+	if code != nil {
+		var err error
+		if wanted, err = rules.ParseCode(*code); err != nil {
+			return nil, err
+		}
 	}
 	var matching []int
 	for i, rank := 0, rankOf(least); i < count; i++ {
-		if f := at(i); (code == nil || string(f.Code) == *code) && (group == nil || f.Group == *group) && f.Severity.Rank() >= rank {
+		if f := at(i); (code == nil || f.Code == wanted) && (group == nil || f.Group == *group) && f.Severity.Rank() >= rank {
 			matching = append(matching, i)
 		}
 	}
@@ -76,11 +79,14 @@ func (clusterResolver) Findings(_ context.Context, c *model.Cluster, code, group
 }
 
 func (clusterResolver) PastFindings(_ context.Context, c *model.Cluster, code, group *string, least *model.Severity, first, offset int) (*model.FindingPage, error) {
-	past := c.Board.Past()
-	if c.Team != "" {
-		past = slices.DeleteFunc(slices.Clone(past), func(a view.Account) bool { return !view.Concerns(c.Team, &a.Finding) })
+	var past []*view.Account
+	all := c.Board.Past()
+	for i := range slices.Backward(all) {
+		if c.View.Concerns(&all[i].Finding) {
+			past = append(past, &all[i])
+		}
 	}
-	at := func(i int) *finding.Finding { return &past[len(past)-1-i].Finding }
-	node := func(i int) model.Finding { return accountOf(&past[len(past)-1-i]) }
+	at := func(i int) *finding.Finding { return &past[i].Finding }
+	node := func(i int) model.Finding { return accountOf(past[i]) }
 	return findingPage(len(past), at, node, code, group, least, first, offset)
 }

@@ -17,7 +17,6 @@ models:
     extraFields:
       View: {type: "*github.com/foghorn/foghorn/internal/model/view.View"}
       Board: {type: "*github.com/foghorn/foghorn/internal/store/board.Cluster"}
-      Team: {type: string, description: "that View is narrowed to"}
     fields:
       findings: {resolver: true}
       pastFindings: {resolver: true}

@@ -105,7 +105,5 @@ func (q query) Cluster(_ context.Context, name, team *string) (*model.Cluster, e
 	if team != nil && !v.Teams.Has(*team) {
 		return nil, fmt.Errorf("there is no team named %q; ask for { teams { name } }", *team)
 	}
-	out := clusterOf(c, v.OfTeam(value(team)))
-	out.Team = value(team)
-	return out, nil
+	return clusterOf(c, v.OfTeam(value(team))), nil
 }

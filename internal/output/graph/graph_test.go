@@ -45,14 +45,14 @@ func must[T any](v T, err error) T {
 }
 
 // shop serves one cluster that has brokers and history.
-func shop(t *testing.T) (http.Handler, *judgetest.Source) {
+func shop(t *testing.T) (http.Handler, *view.Latest) {
 	v := judgetest.Shop(time.Now(), "calm", hostile)
 	c := &charts.Charts{Store: must(history.Open(t.TempDir(), history.StoreOptions{}))}
 	t.Cleanup(func() { c.Store.Close() })
 	if err := c.Record(v, time.Now()); err != nil {
 		t.Fatal(err)
 	}
-	source := judgetest.NewSource(v)
+	source := view.NewLatest(v)
 	return Handler(board.Board{{Name: "shop", Source: source, Charts: c}}, budget.New(), slog.Default()), source
 }
 
@@ -98,14 +98,14 @@ func TestWhatWasNotSeenIsNull(t *testing.T) {
 
 	for problem, snapshot := range map[string]*cluster.Snapshot{"not allowed": {}, "": nil} {
 		v := &view.View{Snapshot: snapshot, Groups: []view.Group{{Group: &cluster.Group{Problem: problem}}}}
-		h = Handler(board.Board{{Source: judgetest.NewSource(v)}}, budget.New(), slog.Default())
+		h = Handler(board.Board{{Source: view.NewLatest(v)}}, budget.New(), slog.Default())
 		expect(t, h, `{cluster{groups{nodes{lag{lost uncommitted}}}}}`, `{"lost":null,"uncommitted":null}`)
 	}
 }
 
 func TestFindingsAreFilteredAndPaged(t *testing.T) {
 	open := []finding.Finding{{Severity: finding.Critical, Group: "a"}, {Severity: finding.Warning, Group: "b"}, {Severity: finding.Notice, Group: "c"}}
-	c := &board.Cluster{Source: judgetest.NewSource(&view.View{Findings: open})}
+	c := &board.Cluster{Source: view.NewLatest(&view.View{Findings: open})}
 	c.Remember(state.Past{Finding: open[0]}, state.Past{Finding: open[1], Until: time.Unix(60, 0).UTC()})
 	h := Handler(board.Board{c}, budget.New(), slog.Default())
 	expect(t, h, `{cluster{findings(minSeverity:WARNING,offset:1){totalCount nodes{group until}}}}`, `{"totalCount":2,"nodes":[{"group":"b","until":null}]}`)
@@ -143,7 +143,7 @@ func TestLighthousesFieldsAreAlikeFromEverySource(t *testing.T) {
 		now := time.Now()
 		for name, samples := range map[string][]dialecttest.Sample{"Confluent Cloud": dialecttest.ConfluentCloud(now), "Strimzi": dialecttest.Recorded(t, now, "strimzi-reporter")} {
 			others := must(dialect.NewReader(dialecttest.Load(t, samples), dialect.Options{}))
-			reply := ask(Handler(board.Board{{Source: judgetest.NewSource(&view.View{}), Charts: &charts.Charts{Others: others}}}, budget.New(), slog.Default()), query)
+			reply := ask(Handler(board.Board{{Source: view.NewLatest(&view.View{}), Charts: &charts.Charts{Others: others}}}, budget.New(), slog.Default()), query)
 			if got := sum(reply, "receivedRecords"); got < 250*60*0.98 || got > 250*60*1.02 || !strings.Contains(reply, "confluent_kafka_server_received_records") {
 				t.Errorf("%s: %v records a minute in %s", name, got, reply)
 			}
@@ -277,7 +277,7 @@ func TestPartitionsArePagedAcrossTopics(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		g.Lag.Topics = append(g.Lag.Topics, view.TopicLag{Name: name, Partitions: []view.PartitionLag{{Number: 0, Owner: -1}, {Number: 1, Owner: -1}}})
 	}
-	h := Handler(board.Board{{Source: judgetest.NewSource(&view.View{Groups: []view.Group{g}})}}, budget.New(), slog.Default())
+	h := Handler(board.Board{{Source: view.NewLatest(&view.View{Groups: []view.Group{g}})}}, budget.New(), slog.Default())
 	expect(t, h, `{cluster{group(name:"g"){partitions(first:2,offset:3){topic partition}}}}`, `[{"topic":"b","partition":1},{"topic":"c","partition":0}]`)
 }
 

@@ -14,7 +14,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/measure"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -28,7 +27,7 @@ import (
 type crowd struct {
 	http.Handler
 	*budget.Budget
-	*judgetest.Source
+	*view.Latest
 	promql.Querier
 	points         int
 	asked, running atomic.Int64
@@ -40,8 +39,8 @@ func newCrowd(prefix string) *crowd {
 	for i := range 1000 {
 		v.Groups = append(v.Groups, view.Group{Group: &cluster.Group{Name: fmt.Sprintf("%s%04d", prefix, i)}})
 	}
-	c := &crowd{Budget: budget.New(), Source: judgetest.NewSource(v), points: 1}
-	c.Handler = Handler(board.Board{{Source: c.Source, Charts: &charts.Charts{Scraper: c}}}, c.Budget, slog.Default())
+	c := &crowd{Budget: budget.New(), Latest: view.NewLatest(v), points: 1}
+	c.Handler = Handler(board.Board{{Source: c.Latest, Charts: &charts.Charts{Scraper: c}}}, c.Budget, slog.Default())
 	return c
 }
 

@@ -68,12 +68,10 @@ type findingReply struct {
 }
 
 func (o *Options) finding(args findingArgs) (reply findingReply, _ error) {
-	c := o.Board.Holding(args.ID)
+	c, a := o.Board.Holding(args.ID)
 	if c == nil {
 		return reply, fmt.Errorf("there is no finding with the id %s. whats_wrong lists those that are open", words.Code(args.ID))
 	}
-	v, _ := c.View()
-	a, _ := c.Account(v, args.ID)
 	reply = findingReply{a.Finding, a.Damage(finding.FewRanges), pageOf(a.Before(), 0, changeOf), a.Until, a.Ending}
 	// Lists that can be long are in the sentences already, and a huge name would fill a reply.
 	f := &reply.Finding

@@ -36,9 +36,8 @@ type scene struct {
 	state   judgetest.Feed
 	opening time.Time // when its topics were empty
 
-	mu    sync.Mutex
-	view  *view.View
-	newer chan struct{}
+	latest *view.Latest
+	view   *view.View // the latest, for a test to change before it is shown
 }
 
 // A plot gives a cluster's snapshot at some age. Only the age decides what is in it.
@@ -54,25 +53,17 @@ func newSceneAt(name string, now time.Time) *scene {
 		state:   judgetest.NewFeed(name, nil),
 		opening: now.Add(-grown),
 		view:    &view.View{Name: name, Brokers: true},
-		newer:   make(chan struct{}),
 	}
-	s.Cluster = &board.Cluster{Name: name, Source: s, Charts: &charts.Charts{Name: name}}
+	s.latest = view.NewLatest(s.view)
+	s.Cluster = &board.Cluster{Name: name, Source: s.latest, Charts: &charts.Charts{Name: name}}
 	return s
 }
 
-func (s *scene) View() (*view.View, <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.view, s.newer
-}
-
 func (s *scene) publish(v *view.View) *scene {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	v.Interval = 5 * time.Second
 	s.Compare(s.view, v, v.Time)
-	close(s.newer)
-	s.view, s.newer = v, make(chan struct{})
+	s.view = v
+	s.latest.Publish(v)
 	return s
 }
 

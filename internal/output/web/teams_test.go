@@ -14,6 +14,7 @@ import (
 
 	"github.com/foghorn/foghorn/internal/judge/judgetest"
 	"github.com/foghorn/foghorn/internal/model/cluster"
+	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/team"
 	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/access"
@@ -61,6 +62,30 @@ func TestPagesAreNarrowedToATeamAndSilenceAFinding(t *testing.T) {
 	}
 }
 
+func TestATeamsPagesTellOfNoOtherTeamsGroup(t *testing.T) {
+	marks := board.NewMarks(nil)
+	marks.SetTeams(team.Teams{{Name: "fruit", Groups: regexp.MustCompile("^(apple|pear)$")}, {Name: "trees", Groups: regexp.MustCompile("^(oak|connect-saw)$")}})
+	s := newScene("c").play(t, 11, func(at time.Time, age time.Duration) *cluster.Snapshot {
+		return snapshotAged(at, age, 3, 1, "apple", "oak", "pear")
+	})
+	s.view.Findings = []finding.Finding{
+		{Code: "evicted", Group: "oak"},
+		{Code: "connector-failed", Subject: "connector saw", Facts: finding.Facts{Connector: "saw"}, Summary: "The saw has failed."},
+	}
+	lens := board.NewLens(marks, s.view)
+	defer lens.Close()
+	lens.Mute(func(code finding.Code, _ string) bool { return code == "evicted" })
+	c := &board.Cluster{Name: "c", Source: lens, Marks: marks, Charts: s.Charts}
+	for _, topic := range []string{"topic-0000", "topic-0001"} { // apple's and oak's
+		c.Remember(view.Account{Finding: finding.Finding{Code: "topic-silent", Topic: topic, Summary: "Silence on " + topic + "."}})
+	}
+	h := Handler(Options{Board: board.Board{c}})
+	expect(t, h, "/", "3 groups (apple, oak and pear)", "evicted in oak")
+	expect(t, h, "/?team=fruit", "2 groups (apple and pear)", "3 brokers answer", "!oak", "!Muted", "!The saw")
+	expect(t, h, "/?team=trees", "1 group (oak)", "evicted in oak", "The saw", "!apple")
+	expect(t, h, "/findings?team=fruit&show=past", "Silence on topic-0000", "!Silence on topic-0001")
+}
+
 func TestTheTopicsThatChangedMost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, err := history.Open(t.TempDir(), history.StoreOptions{})
@@ -75,7 +100,7 @@ func TestTheTopicsThatChangedMost(t *testing.T) {
 			}
 			must(t, c.Record(v, now.Add(-ago)))
 		}
-		page := get(Handler(Options{Board: board.Board{{Name: "c", Source: judgetest.NewSource(v), Charts: c}}}), "/topics?show=changed&range=24h").Body.String()
+		page := get(Handler(Options{Board: board.Board{{Name: "c", Source: view.NewLatest(v), Charts: c}}}), "/topics?show=changed&range=24h").Body.String()
 		if got := fmt.Sprint(regexp.MustCompile(`<tr data-key="(topic-\d)"`).FindAllString(page, -1)); got != `[<tr data-key="topic-1" <tr data-key="topic-0"]` {
 			t.Errorf("it lists %s", got)
 		}

@@ -110,7 +110,7 @@ func (h *handler) request(r *http.Request) *page.Request {
 		p.Theme = cookie.Value
 	}
 	if id := p.Query.Get("id"); id != "" && !p.Query.Has("cluster") {
-		if c := h.site.Board.Holding(id); c != nil {
+		if c, _ := h.site.Board.Holding(id); c != nil {
 			p.Query.Set("cluster", c.Name)
 		}
 	}

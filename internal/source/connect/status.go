@@ -47,7 +47,7 @@ func decode(body io.Reader) (connectors []cluster.Connector, _ error) {
 		s.Connector.ID = cluster.Itself
 		c := cluster.Connector{Name: name, Tasks: []cluster.Task{taskOf(s.Connector)}}
 		if s.Type != "source" { // a worker that lacks the plug-in says "unknown"
-			c.Group = "connect-" + name
+			c.Group = cluster.ConnectGroup(name)
 		}
 		for _, t := range s.Tasks {
 			c.Tasks = append(c.Tasks, taskOf(t))

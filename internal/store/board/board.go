@@ -49,16 +49,15 @@ func (b Board) Cluster(name string) *Cluster {
 // Marks returns those that its clusters share, or nil.
 func (b Board) Marks() *Marks { return b[0].Marks }
 
-// Holding returns the cluster that has the finding with an id, or nil.
-func (b Board) Holding(id string) *Cluster {
+// Holding returns the cluster that has the finding with an id, or nil, and its account.
+func (b Board) Holding(id string) (*Cluster, view.Account) {
 	for _, c := range b {
 		v, _ := c.View()
-		if slices.ContainsFunc(v.Findings, func(f finding.Finding) bool { return f.ID == id }) ||
-			slices.ContainsFunc(c.Past(), func(p state.Past) bool { return p.ID == id }) {
-			return c
+		if account, found := c.Account(v, id); found {
+			return c, account
 		}
 	}
-	return nil
+	return nil, view.Account{}
 }
 
 // Views returns each cluster's latest view.

@@ -16,7 +16,6 @@ import (
 	"github.com/foghorn/foghorn/internal/model/finding"
 	"github.com/foghorn/foghorn/internal/model/silence"
 	"github.com/foghorn/foghorn/internal/model/team"
-	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/store/state"
 	"github.com/foghorn/foghorn/internal/text/pattern"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -90,35 +89,56 @@ func (m *Marks) Teams() team.Teams {
 
 // SetTeams replaces them, in every view at once.
 func (m *Marks) SetTeams(teams team.Teams) {
-	_ = m.change(func() error {
-		m.teams = teams
-		return nil
-	})
+	m.mu.Lock()
+	m.teams = teams
+	m.mu.Unlock()
+	m.show()
 }
 
-// change makes a change, and returns once every view shows it.
+// show returns once every view has the marks as they now are.
+func (m *Marks) show() {
+	m.mu.Lock()
+	lenses := slices.Collect(maps.Keys(m.lenses))
+	m.mu.Unlock()
+	for _, l := range lenses {
+		l.show(nil)
+	}
+}
+
+// change makes a change to the silences, once the stored ones are loaded, and shows it.
 func (m *Marks) change(apply func() error) error {
 	if m == nil {
 		return errors.New("this Foghorn sends no alerts, so it has no silences")
 	}
 	m.mu.Lock()
-	err, lenses := apply(), slices.Collect(maps.Keys(m.lenses))
+	err := notStored(m.load())
+	if err == nil {
+		err = apply()
+	}
 	m.mu.Unlock()
-	for _, l := range lenses {
-		l.show(nil)
+	if err == nil {
+		m.show()
 	}
 	return err
+}
+
+func notStored(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the silence could not be stored, so nothing has changed: %w", err)
 }
 
 // Silence starts one that lasts for some time, and returns it with its id.
 func (b Board) Silence(s silence.Silence, length string) (silence.Silence, error) {
 	lasts, err := silence.ParseLength(length)
-	s.Code = finding.Code(strings.ToLower(strings.TrimSpace(string(s.Code))))
+	s.Code = finding.Code(strings.TrimSpace(string(s.Code)))
+	if err == nil && s.Code != "" {
+		s.Code, err = rules.ParseCode(string(s.Code))
+	}
 	switch {
 	case err != nil:
 		return s, err
-	case s.Code != "" && !slices.Contains(rules.Codes(), s.Code):
-		return s, fmt.Errorf("%s is not a finding's code. Use one of %v", words.Code(string(s.Code)), rules.Codes())
 	case b.Cluster(s.Cluster) == nil:
 		return s, fmt.Errorf("there is no cluster named %s. Leave it out to cover them all", words.Code(s.Cluster))
 	}
@@ -129,7 +149,7 @@ func (b Board) Silence(s silence.Silence, length string) (silence.Silence, error
 	s.Until = s.Since.Add(lasts)
 	m := b.Marks()
 	return s, m.change(func() error {
-		if err := m.load(); err == nil && m.active(s.Since) >= mostActive {
+		if m.active(s.Since) >= mostActive {
 			return errors.New("1,000 silences are in force already. End some, or cover more with one pattern")
 		}
 		return m.put(s)
@@ -142,8 +162,9 @@ func (b Board) Covered(s *silence.Silence, team string) (n int) {
 		return 0
 	}
 	for _, v := range b.Views() {
-		for i := range v.Findings {
-			if f := &v.Findings[i]; f.Silenced && s.Covers(f) && view.Concerns(team, f) {
+		findings := v.OfTeam(team).Findings
+		for i := range findings {
+			if f := &findings[i]; f.Silenced && s.Covers(f) {
 				n++
 			}
 		}
@@ -154,9 +175,6 @@ func (b Board) Covered(s *silence.Silence, team string) (n int) {
 // Expire ends a silence now. One that has ended stays as it is.
 func (m *Marks) Expire(id, by string) (s silence.Silence, _ error) {
 	err := m.change(func() error {
-		if err := m.load(); err != nil {
-			return err
-		}
 		i := slices.IndexFunc(m.silences, func(s silence.Silence) bool { return s.ID == id })
 		if i < 0 {
 			return fmt.Errorf("there is no silence with the id %s. List them to see their ids", words.Code(id))
@@ -172,18 +190,14 @@ func (m *Marks) Expire(id, by string) (s silence.Silence, _ error) {
 
 // put changes nothing unless it is stored, since a silence that a restart forgets would page someone.
 func (m *Marks) put(s silence.Silence) error {
-	err := m.load()
 	all := append(slices.DeleteFunc(slices.Clone(m.silences), func(other silence.Silence) bool { return other.ID == s.ID }), s)
 	slices.SortFunc(all, lastToEnd)
 	var dropped []string
 	for len(all) > m.active(time.Now())+1+mostEnded {
 		all, dropped = all[:len(all)-1], append(dropped, all[len(all)-1].ID)
 	}
-	if err == nil {
-		err = m.file.PutSilence(s, dropped)
-	}
-	if err != nil {
-		return fmt.Errorf("the silence could not be stored, so nothing has changed: %w", err)
+	if err := m.file.PutSilence(s, dropped); err != nil {
+		return notStored(err)
 	}
 	m.silences = all
 	return nil

@@ -62,9 +62,7 @@ type Cluster struct {
 	// Why the last refresh failed. The rest is then as old as `asOf`.
 	Problem *string        `json:"problem,omitempty"`
 	Board   *board.Cluster `json:"-"`
-	// that View is narrowed to
-	Team string     `json:"-"`
-	View *view.View `json:"-"`
+	View    *view.View     `json:"-"`
 }
 
 // The series of one of Lighthouse's figures.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/finding"
-	"github.com/foghorn/foghorn/internal/model/view"
 	"github.com/foghorn/foghorn/internal/output/web/ui"
 	"github.com/foghorn/foghorn/internal/store/state"
 	"github.com/foghorn/foghorn/internal/text/words"
@@ -32,7 +31,7 @@ func (r *Request) findings() frame {
 	var past []*state.Past
 	cleared := r.Cluster.Past()
 	for i := range slices.Backward(cleared) {
-		if f := &cleared[i].Finding; wanted(f) && view.Concerns(r.team, f) {
+		if f := &cleared[i].Finding; wanted(f) && r.View.Concerns(f) {
 			past = append(past, &cleared[i])
 		}
 	}

@@ -207,7 +207,7 @@ func overviewPage(r *Request, o overview) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = panel("checks", "Also checked", map[bool]string{true: "In the whole cluster."}[r.team != ""]).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = panel("checks", "Also checked", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

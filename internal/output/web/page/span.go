@@ -40,7 +40,7 @@ func (r *Request) during(concerns func(*finding.Finding) bool) (accounts []*view
 	}
 	past := r.Cluster.Past()
 	for i := range past {
-		if p := &past[i]; !p.Since.After(r.window.End) && !p.Until.Before(r.window.Start) && concerns(&p.Finding) && (r.Path != "" || view.Concerns(r.team, &p.Finding)) {
+		if p := &past[i]; !p.Since.After(r.window.End) && !p.Until.Before(r.window.Start) && concerns(&p.Finding) && r.View.Concerns(&p.Finding) {
 			accounts = append(accounts, p)
 		}
 	}
