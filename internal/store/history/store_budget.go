@@ -28,6 +28,7 @@ const (
 type budget struct {
 	*tsdb.LeveledCompactor
 	maxAge, maxBytes, maxSpan int64
+	spans                     []int64 // that blocks are merged to, shortest first
 
 	db      atomic.Pointer[tsdb.DB] // nil while it opens
 	failing atomic.Bool             // the last compaction failed, so thinning cannot be waited for
@@ -39,6 +40,7 @@ func newBudget(o *tsdb.Options) *budget {
 	b := &budget{maxAge: o.RetentionDuration, maxBytes: o.MaxBytes, maxSpan: o.MaxBlockDuration}
 	o.BlocksToDelete = b.expired
 	o.NewCompactorFunc = func(ctx context.Context, r prometheus.Registerer, log *slog.Logger, ranges []int64, pool chunkenc.Pool, o *tsdb.Options) (_ tsdb.Compactor, err error) {
+		b.spans = ranges
 		b.LeveledCompactor, err = tsdb.NewLeveledCompactorWithOptions(ctx, r, log, ranges, pool,
 			tsdb.LeveledCompactorOptions{MaxBlockChunkSegmentSize: o.MaxBlockChunkSegmentSize, EnableOverlappingCompaction: true})
 		return b, err
@@ -63,10 +65,15 @@ func (b *budget) Plan(dir string) ([]string, error) {
 		if len(chosen) == 0 || len(chosen) < len(dirs) {
 			return nil, nil
 		}
-		level = levelOf(chosen[0])
-		if slices.ContainsFunc(chosen, func(block *tsdb.Block) bool { return levelOf(block) != level }) {
-			return nil, nil // the finer ones are the next to be thinned, and are merged then
+		// The finer ones are merged when they are thinned. If there is room again that is never,
+		// and the TSDB would offer no others until these had expired.
+		if mixed(chosen) {
+			chosen = b.toMerge(blocks)
 		}
+		if chosen == nil {
+			return nil, nil
+		}
+		level = levelOf(chosen[0])
 	}
 	b.planned = level
 	var dirs []string
@@ -74,6 +81,29 @@ func (b *budget) Plan(dir string) ([]string, error) {
 		dirs = append(dirs, block.Dir())
 	}
 	return dirs, nil
+}
+
+// toMerge returns the oldest blocks that share a span which has ended, and are all of one level.
+func (b *budget) toMerge(blocks []*tsdb.Block) []*tsdb.Block {
+	for _, ended := range []bool{false, true} { // the TSDB keeps these two kinds apart
+		kind := slices.DeleteFunc(slices.Clone(blocks), func(block *tsdb.Block) bool { return ofEndedSeries(block) != ended })
+		for _, span := range b.spans[1:] {
+			for _, oldest := range kind {
+				start := oldest.MinTime() / span * span
+				within := slices.DeleteFunc(slices.Clone(kind), func(block *tsdb.Block) bool {
+					return block.MinTime() < start || block.MaxTime() > start+span
+				})
+				if len(within) > 1 && !mixed(within) && start+span <= kind[len(kind)-1].MinTime() {
+					return within
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func mixed(blocks []*tsdb.Block) bool {
+	return slices.ContainsFunc(blocks, func(block *tsdb.Block) bool { return levelOf(block) != levelOf(blocks[0]) })
 }
 
 // Compact implements [tsdb.Compactor]. The new block names the old as its parents, so

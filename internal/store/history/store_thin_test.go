@@ -168,6 +168,32 @@ func TestALowerLimitThinsBeforeItDeletes(t *testing.T) {
 	}
 }
 
+// Thinning stops wherever it has got to when the limit is raised, which is seldom the end of a span.
+func TestBlocksGoOnMergingAfterThinningHasStopped(t *testing.T) {
+	const hours = 48
+	for thinned := 2; thinned <= 10; thinned += 2 {
+		dir := t.TempDir()
+		s := openStore(t, dir, StoreOptions{})
+		fill(t, s, 0, 60*thinned, "a")
+		squeeze(t, s, 1)
+		s.Close()
+		s = openStore(t, dir, StoreOptions{})
+		eras := s.Eras()
+		fill(t, s, 60*thinned, 60*hours, "a")
+
+		for _, b := range s.db.Blocks() {
+			from, span := time.UnixMilli(b.MinTime()), time.Duration(b.MaxTime()-b.MinTime())*time.Millisecond
+			if from.After(minute(60*(thinned+9))) && from.Before(minute(60*(hours-15))) && span != 9*time.Hour {
+				t.Errorf("with %d hours thinned, the block from %s has %s", thinned, from.Sub(t0), span)
+			}
+		}
+		if got := s.Eras(); !slices.Equal(got, eras) {
+			t.Errorf("with %d hours thinned, the eras went from %v to %v", thinned, eras, got)
+		}
+		wantByGroup(t, s, "count_over_time(lag[3d])", minute(60*hours), map[string]float64{"a": 60 * hours})
+	}
+}
+
 func TestFiguresOfFourDigitsAndWholeNumbersComeBackAsTheyWere(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for _, v := range []float64{
