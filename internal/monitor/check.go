@@ -2,9 +2,12 @@ package monitor
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/judge/series"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
@@ -58,8 +61,9 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 	polling.Wait()
 	// History has moved on since the first sample, and must be judged against a newer one.
 	if time.Since(began) < time.Second || m.refresh(ctx) || ctx.Err() != nil {
-		m.concludeHistory(ctx, began, series.Latest(deadline, time.Now().Add(leastDating)))
+		m.dateDepartures(ctx, began, series.Latest(deadline, time.Now().Add(leastDating)))
 	}
+	outOfTime := !time.Now().Before(deadline)
 
 	end := began.Add(opts.Watch)
 	for next := time.Now(); ctx.Err() == nil && time.Now().Before(end); {
@@ -72,5 +76,24 @@ func (m *Monitor) Check(ctx context.Context, opts CheckOptions) *view.View {
 		m.refresh(ctx)
 	}
 	v, _ := m.View()
-	return v
+	last := *v
+	last.OutOfTime, last.Stopped = outOfTime, ctx.Err() != nil
+	return &last
+}
+
+// dateDepartures concludes history until every departure is judged, since a check has no later
+// refresh to leave questions to. It gives up when the brokers are asked nothing new.
+func (m *Monitor) dateDepartures(ctx context.Context, began, deadline time.Time) {
+	asked := make(map[eviction.Question]bool)
+	for {
+		before := len(asked)
+		maps.Copy(asked, m.concludeHistory(ctx, began, deadline))
+		if v, _ := m.View(); len(asked) == before || !undated(v) {
+			return
+		}
+	}
+}
+
+func undated(v *view.View) bool {
+	return slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Evictions.Undated })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -77,6 +76,5 @@ func (m *Monitor) awaitEnd(ctx context.Context, length time.Duration) error {
 }
 
 func readsHistory(v *view.View) bool {
-	undated := slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Evictions.Undated })
-	return v.Fresh() && (!v.Log.Complete() || v.Log.Shares.Replaying || undated)
+	return v.Fresh() && (!v.Log.Complete() || v.Log.Shares.Replaying || undated(v))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foghorn/foghorn/internal/judge/eviction"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/model/view"
 )
@@ -90,26 +91,31 @@ func (m *Monitor) conclude() *view.View {
 }
 
 // concludeHistory publishes a view once history has been read. The departures in
-// it raise questions of their own, which are asked first.
-func (m *Monitor) concludeHistory(ctx context.Context, began, deadline time.Time) {
+// it raise questions of their own, which are asked first, and returned.
+func (m *Monitor) concludeHistory(ctx context.Context, began, deadline time.Time) map[eviction.Question]bool {
 	v := m.conclude()
-	if m.dateRecords(ctx, deadline) {
+	asked := m.dateRecords(ctx, deadline)
+	if len(asked) > 0 {
 		v = m.conclude()
 	}
 	m.publish(v, began)
+	return asked
 }
 
-// dateRecords asks until no question is left, or the deadline. It reports whether it asked any.
-func (m *Monitor) dateRecords(ctx context.Context, deadline time.Time) bool {
-	rounds := 0
-	for ; rounds < roundsAtStart && ctx.Err() == nil && time.Now().Before(deadline); rounds++ {
+// dateRecords asks until no question is left, or no round, or the deadline. It returns what it asked.
+func (m *Monitor) dateRecords(ctx context.Context, deadline time.Time) map[eviction.Question]bool {
+	asked := make(map[eviction.Question]bool)
+	for round := 0; round < roundsAtStart && ctx.Err() == nil && time.Now().Before(deadline); round++ {
 		questions := m.questions()
 		if len(questions) == 0 {
 			break
 		}
 		m.ask(ctx, questions)
+		for tp, at := range questions {
+			asked[eviction.Question{TopicPartition: tp, At: at.UTC()}] = true
+		}
 	}
-	return rounds > 0
+	return asked
 }
 
 func (m *Monitor) questions() map[cluster.TopicPartition]time.Time {

@@ -27,6 +27,8 @@ type View struct {
 
 	// Replayed says that it is from a capture, so its Time stands still. Cut says that the capture lacks its end.
 	Replayed, Cut bool
+	// OutOfTime says that it is from a check whose deadline passed while history was read. Stopped says that its user ended it.
+	OutOfTime, Stopped bool
 
 	// Brokers says that brokers are named. Without them, Snapshot stays nil, and
 	// topics and groups are only what Prometheus shows: names, rates and lag.

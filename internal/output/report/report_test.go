@@ -70,6 +70,23 @@ func TestAGroupThatIsNotThereIsNotFine(t *testing.T) {
 	}
 }
 
+func TestAnUnfinishedCheckGivesItsTrueCause(t *testing.T) {
+	for want, change := range map[string]func(*view.View){
+		"--deadline":          func(v *view.View) { v.OutOfTime = true },
+		"was stopped":         func(v *view.View) { v.OutOfTime, v.Stopped = true, true },
+		"Record for longer":   func(v *view.View) { v.Replayed = true },
+		"has yet to be read":  func(v *view.View) { v.Groups[0].Source = view.Replaying },
+		"brokers did not say": func(*view.View) {},
+	} {
+		views := shop("calm")
+		views[0].Groups[0].Evictions.Undated = true
+		change(views[0])
+		if r := OfViews(views, nil); len(r.Problems) != 1 || !strings.Contains(r.Problems[0], want) {
+			t.Errorf("got %q, want %q", r.Problems, want)
+		}
+	}
+}
+
 func TestOnlyATerminalGetsEscapeCodes(t *testing.T) {
 	r := OfViews(shop("\x1b[2Jwipe\r"), []string{"invoices"})
 	if got := text(t, r, Style{}); strings.ContainsAny(got, "\x1b\r") || !strings.Contains(got, `\x1b[2Jwipe\r`) {

@@ -73,12 +73,24 @@ func problemOf(v *view.View) string {
 	case slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Problem == "" && g.Late }):
 		return "Reading fell behind the groups' commits, so some could not be judged. See below."
 	case slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Problem == "" && (g.AwaitsHistory() || g.Evictions.Undated) }):
-		if v.Replayed {
-			return "The capture ends before all recent history was read. Record for longer."
-		}
-		return "The deadline came before all recent history was read. Allow more time with --deadline, or name a group with --group."
+		return whyUnfinished(v)
 	}
 	return ""
+}
+
+// whyUnfinished says why some group still waits for its history, or for the dates of its records.
+func whyUnfinished(v *view.View) string {
+	switch {
+	case v.Replayed:
+		return "The capture ends before all recent history was read. Record for longer."
+	case v.Stopped:
+		return "The check was stopped before all recent history was read."
+	case v.OutOfTime:
+		return "The deadline came before all recent history was read. Allow more time with --deadline, or name a group with --group."
+	case slices.ContainsFunc(v.Groups, func(g view.Group) bool { return g.Problem == "" && g.AwaitsHistory() }):
+		return "Part of `" + cluster.OffsetsTopic + "` has yet to be read, as when its leader has just changed. Check again."
+	}
+	return "The brokers did not say when some records were written, so not every member that left could be judged. Check again."
 }
 
 // GroupOf returns a group's main figures.
