@@ -152,7 +152,7 @@ func evictedAfterPoll(f *Facts, p *client.Profile, polled series.Span, usualPoll
 			v.Reason = doubt
 			return v, true
 		}
-		v.Evicted, v.Certain = true, f.Resolution == 0
+		v.Evicted, v.Certain = true, f.provenBy(poll.likely)
 		return v, true
 	}
 	return view.Verdict{}, false

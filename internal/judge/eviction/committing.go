@@ -30,7 +30,7 @@ func evictedWhileCommitting(f *Facts, polled series.Span, usualPoll time.Time) (
 		return view.Verdict{}, false
 	}
 
-	v := view.Verdict{Reason: view.MidBatch, Evicted: true, Certain: true, Poll: usualPoll, CommitLanded: true, Committing: true}
+	v := view.Verdict{Reason: view.MidBatch, Evicted: true, Certain: f.SamePlace, Poll: usualPoll, CommitLanded: true, Committing: true}
 	// Its first batch after an assignment began at that assignment.
 	if slices.ContainsFunc(f.Assignments, func(at time.Time) bool { return polled.Overlaps(series.Span{From: at, To: at}) }) {
 		return v, true

@@ -22,6 +22,10 @@ func aboutPollLimit(v *view.Verdict) bool {
 func corroborate(cases []*Case, alone []view.Verdict, i int) view.Verdict {
 	v := alone[i]
 	switch {
+	case brokeOff(cases, alone, i):
+		return view.Verdict{Reason: view.OutOfStep}
+	case !v.Certain && provenByAnother(cases, alone, i):
+		v.Certain = true
 	case v.Forced() || len(cases[i].waiting()) == 0:
 	case v.Reason == view.Unheard && starvedAgain(cases, alone, i):
 		v.Reason, v.Removal = view.Starved, view.AtSession

@@ -41,6 +41,9 @@ func evicted(g *Group) Answer {
 	if g.Pace.Limit.Source == view.LimitObserved && count == 1 { // it is inferred from this very departure
 		f.Confidence = finding.Likely
 	}
+	if last.Back.IsZero() && !last.Certain { // the count may end with a kill
+		f.Confidence = finding.Likely
+	}
 	f.Summary = EvictedSummary(g.name(), f, last.Limit)
 	f.Evidence = []string{g.evictionsSeen(f, evictions, count, f.Since), g.sinceEviction(f, last)}
 	if limit := g.Pace.Limit.Value; limit > last.Limit {

@@ -118,7 +118,7 @@ func (g *Group) describeHang(d *view.Departure) *finding.Finding {
 
 // HangSummary words a hang's headline, given the limit at which the member was evicted.
 func HangSummary(subject, at string) string {
-	return fmt.Sprintf("%s has a handler that seems to hang: a member was evicted at %s, and has not come back.", subject, at)
+	return fmt.Sprintf("%s has a handler that seems to hang: a member left at %s, and has not come back.", subject, at)
 }
 
 // HangSteps say what to do about a member that hangs.

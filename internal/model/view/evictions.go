@@ -131,6 +131,7 @@ const (
 	CoarseSamples Reason = "coarse-samples"
 	LikeRestart   Reason = "like-restart"
 	LikeKill      Reason = "like-kill"
+	OutOfStep     Reason = "out-of-step"
 	OftenSilent   Reason = "often-silent"
 	UnknownClient Reason = "unknown-client"
 )
@@ -171,6 +172,7 @@ var reasonTexts = map[Reason]string{
 	CoarseSamples: "the timing fits an eviction, but the samples are too far apart to be sure",
 	LikeRestart:   "the timing fits an eviction, but also a restart",
 	LikeKill:      "the timing fits an eviction, but also a kill and its session timeout",
+	OutOfStep:     "it left later than the same batch would have evicted it, and has not come back, as after a kill",
 	OftenSilent:   "the timing fits an eviction, but it may go as long without a commit when all is well",
 	UnknownClient: "the timing fits an eviction, but its client is not known to have a poll limit",
 
