@@ -408,9 +408,12 @@ func TestOnlyAShortLimitAsksForLooks(t *testing.T) {
 		w.produce(0.2, 1)
 		f := newWatcher(t, w)
 		f.start()
-		asked := false
-		f.watch(31*time.Minute, func() { asked = asked || len(f.judge.Looks()) > 0 })
+		asked, times := false, 0
+		f.watch(31*time.Minute, func() {
+			_, times = f.judge.Looks()
+			asked = asked || times > 0
+		})
 		equal(t, fmt.Sprint("asked at ", limit), asked, want)
-		equal(t, fmt.Sprint("still asking at ", limit), len(f.judge.Looks()), 0)
+		equal(t, fmt.Sprint("still asking at ", limit), times, 0)
 	}
 }

@@ -47,20 +47,17 @@ func (m *Monitor) refresh(ctx context.Context) bool {
 	return true
 }
 
-// looksInRefresh is how many samples there may be between two snapshots.
-const looksInRefresh = 3
-
 // lookUntil spreads samples over the time to the next refresh, if the judge wants any.
 func (m *Monitor) lookUntil(ctx context.Context, next time.Time) {
 	m.mu.Lock()
-	partitions := m.judge.Looks()
+	partitions, times := m.judge.Looks()
 	m.mu.Unlock()
 	if len(partitions) == 0 {
 		return
 	}
 	ctx, cancel := context.WithDeadline(ctx, next)
 	defer cancel()
-	for left := looksInRefresh; left > 0; left-- {
+	for left := times; left > 0; left-- {
 		select {
 		case <-ctx.Done():
 			return

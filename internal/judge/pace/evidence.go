@@ -42,6 +42,7 @@ type evidence struct {
 
 	fresh        int  // gaps since the last conclusion
 	telling      bool // some of those were no timer's commit on time
+	caught       bool // in some, a sample found the records in hand
 	concludedAt  time.Time
 	concludedOn  int // gaps
 	style        view.Style
@@ -62,6 +63,9 @@ func (ev *evidence) admits(now time.Time) bool {
 	return ev.tokens >= 1
 }
 
+// scarce reports whether a gap that says little would soon keep out one that says more.
+func (ev *evidence) scarce() bool { return ev.tokens < keptAtOnce/2 }
+
 func (ev *evidence) add(g Gap) {
 	ev.tokens--
 	// History that is read after a restart must not displace what was watched.
@@ -69,6 +73,7 @@ func (ev *evidence) add(g Gap) {
 	if g.end().After(ev.told) && !displaces {
 		ev.push(g)
 		ev.fresh++
+		ev.caught = ev.caught || g.AllBy > 0
 		ev.telling = ev.telling || !ev.onTime(&g)
 	}
 }
@@ -178,7 +183,7 @@ func (ev *evidence) conclude(profile *client.Profile, p *Present, release time.T
 	if !ev.due(p.Time) {
 		return false
 	}
-	ev.fresh, ev.telling, ev.concludedAt = 0, false, p.Time
+	ev.fresh, ev.telling, ev.caught, ev.concludedAt = 0, false, false, p.Time
 	ev.concludedOn = len(ev.gaps)
 	ev.pruneOrigins()
 	if len(ev.gaps) >= recentGaps && ev.lastIdle.Before(ev.gaps[0].end()) {
@@ -209,6 +214,11 @@ func (ev *evidence) due(now time.Time) bool {
 		return doubled || ev.fresh > 0 && now.Sub(ev.concludedAt) > calmWait
 	}
 	waited := now.Sub(ev.concludedAt) > max(leastWait, time.Duration(len(ev.gaps))*waitPerGap)
+	// While so few gaps have shown work that all may be outliers, one more can settle it.
+	vague := ev.record.Floor < ev.record.Low/2
+	if vague && ev.caught && ev.style.Kind != view.OnTimer {
+		waited = now.Sub(ev.concludedAt) > leastWait
+	}
 	styleMayShow := ev.style.Kind == "" && len(ev.idle) > 0
 	return ev.fresh > len(ev.gaps)/4 || ev.fresh > 0 && waited || styleMayShow
 }

@@ -3,6 +3,7 @@ package pace
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/foghorn/foghorn/internal/judge/lag"
@@ -94,17 +95,35 @@ func (t *Tracker) closeGap(c *roster.Commit) {
 // depend on the gap's own length, or the estimate would.
 func (t *Tracker) informative(c *roster.Commit, limit time.Duration) bool {
 	const (
-		reachInWork = 8 // times the work that the gap may have held; tuned
-		mostRecords = 1000
+		usualReach, shortReach = 8, 4 // times the work that the gap may have held; tuned
+		mostRecords            = 1000
 	)
 	ev := &t.evidence
-	if ev.style.Kind == "" || ev.style.Kind == view.OnTimer || len(ev.gaps) < maxGaps/2 || ev.busy {
+	if ev.style.Kind == "" || ev.style.Kind == view.OnTimer || len(ev.gaps) < maxGaps/2 && !ev.scarce() || ev.busy {
 		return true
 	}
 	allowed := limit / time.Duration(max(t.batch(c.Time).Records, 1))
+	reachInWork := time.Duration(usualReach)
+	if ev.scarce() {
+		reachInWork = shortReach
+	}
 	reach := reachInWork * max(allowed, ev.record.Best) * time.Duration(min(c.Records, mostRecords))
-	lastSample, _ := t.logs.Arrivals(*c.Steps[0].Partition).Of(math.MaxInt64)
-	return c.Time.Sub(lastSample.Time()) <= reach
+	return c.Time.Sub(t.sampledBefore(c)) <= reach
+}
+
+// sampledBefore returns the time of the last sample before a commit. Commits are read a moment
+// late, so there may be a later one. If an earlier one found its records waiting, it returns the commit's own time.
+func (t *Tracker) sampledBefore(c *roster.Commit) time.Time {
+	s := c.Steps[max(slices.IndexFunc(c.Steps, func(s roster.Step) bool { return s.To > s.From }), 0)]
+	arrivals := t.logs.Arrivals(*s.Partition)
+	if last, _ := arrivals.Of(math.MaxInt64); !last.Time().After(c.Time) {
+		return last.Time()
+	}
+	after, by := arrivals.Of(s.To - 1)
+	if by.Time().After(c.Time) {
+		return after.Time()
+	}
+	return c.Time
 }
 
 // measure sets a gap against the times at which its records were written.

@@ -34,6 +34,8 @@ var LatentOverrun = &Rule{
 const (
 	opensAtShare, opensAtLeast = 1.0, 0.5
 	holdsAtShare, holdsAtLeast = 0.85, 0.35
+	// A batch size that is only a guess must overrun by more than a handler drifts from minute to minute.
+	guessOpensAtShare = 1.05
 )
 
 func latentOverrun(g *Group) Answer {
@@ -55,6 +57,9 @@ func latentOverrun(g *Group) Answer {
 		full.Least = float64(g.Pace.Record.Floor) * float64(b.Batch) / float64(b.Limit)
 	}
 	share, least := opensAtShare, opensAtLeast
+	if b.BatchAssumed {
+		share = guessOpensAtShare
+	}
 	if g.open != nil {
 		share, least = holdsAtShare, holdsAtLeast
 	}
