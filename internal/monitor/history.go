@@ -112,10 +112,14 @@ func (m *Monitor) readHistory(ctx context.Context, deadline time.Time, progress 
 	defer dating.Wait()
 	dating.Go(func() { m.dateRecords(ctx, deadline) })
 	began := time.Now()
-	if !await(firstPassDone) || !brief(new(m.coverage())) {
+	if !await(firstPassDone) {
 		return
 	}
 	took, read := time.Since(began), m.coverage().Records
+	m.hearWitnesses(ctx, time.Now().Add(time.Until(deadline)/2))
+	if !brief(new(m.coverage())) {
+		return
+	}
 
 	// deepen reads the most urgent partitions, and then those down to the least, while they fit.
 	deepen := func(least int) bool {

@@ -32,12 +32,17 @@ func (c *Cluster) Replay(ctx context.Context, r *capture.Reader, marks view.Mark
 	setup.GroupRules = slices.Concat(c.GroupRules, r.Setup.GroupRules)
 	setup.TopicRules = slices.Concat(c.TopicRules, r.Setup.TopicRules)
 
-	j := judge.New(setup)
+	j, witnesses := judge.New(setup), judge.New(r.Setup)
 	var last *view.View
 	for ctx.Err() == nil {
 		o, err := r.Next()
 		if err != nil {
 			return endReplay(last, err)
+		}
+		if len(c.Only) > 0 {
+			if all := witnesses.Take(o); all != nil {
+				j.HearWitnesses(all)
+			}
 		}
 		if !c.narrow(&o) {
 			continue
