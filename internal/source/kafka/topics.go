@@ -78,7 +78,8 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 		reply *kmsg.MetadataResponse
 		err   error
 	}
-	most := min(max(len(r.opts.Brokers), len(r.health.failing)+2), 5)
+	// The first goes round kgo, whose own turn may then fall on the same broker.
+	most := min(max(len(r.opts.Brokers), len(r.health.failing)+3), 5)
 	answers := make(chan answer, most)
 	var err error
 	for asked, answered := 0, 0; answered < most; {
