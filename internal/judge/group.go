@@ -173,6 +173,7 @@ func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
 	for i := range g.lag.Topics {
 		config := g.judge.snapshot.Topic(g.lag.Topics[i].Name).Config
 		present.Sparse = present.Sparse || config != nil && config.Compacted
+		present.Markers = present.Markers || g.lag.Topics[i].Transactional
 	}
 	for _, o := range shown.Offsets {
 		if o.Signer != client.Unknown {

@@ -199,7 +199,7 @@ func (s *scenario) show(v *view.View, part string) {
 	switch part {
 	case "timeline":
 		for _, d := range g.Evictions.Departures {
-			verdict := map[bool]string{true: "evicted", false: "left"}[d.Evicted]
+			verdict := d.Outcome()
 			if d.Removal != "" {
 				verdict = "removed"
 			}

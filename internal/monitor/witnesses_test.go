@@ -86,7 +86,7 @@ func TestAReplayOfOneGroupLearnsOfAnOutageFromTheOthers(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer r.Close()
-		replay, err := (&Cluster{Only: []string{group}}).Replay(t.Context(), r, func(*view.View) {})
+		replay, err := (&Cluster{Only: []string{group}}).Replay(t.Context(), r, view.Marks{}, func(*view.View) {})
 		if err != nil {
 			t.Fatal(err)
 		}

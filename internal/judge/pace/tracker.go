@@ -21,6 +21,7 @@ type Tracker struct {
 	logs     Logs
 	settings cluster.GroupSettings
 	client   client.Kind
+	markers  bool
 
 	evidence evidence
 	release  Release
@@ -43,12 +44,14 @@ type Present struct {
 	Stalled time.Time
 	// Sparse says that some offsets hold no record, as on a compacted topic.
 	Sparse bool
+	// Markers says that its topics are written in transactions, each of which ends with an offset of its own.
+	Markers bool
 }
 
 // Conclude brings the style, the time per record and the batch size up to date. It returns the style.
 func (t *Tracker) Conclude(p *Present) view.Style {
 	ev := &t.evidence
-	t.settings = p.Settings
+	t.settings, t.markers = p.Settings, p.Markers
 	t.expire(p.Time)
 	t.client = t.recognise(p)
 	if !p.Stalled.IsZero() {
@@ -86,6 +89,10 @@ func (t *Tracker) Report(now time.Time, limit view.Limit) view.Pace {
 		TakesBatches: ev.takesBatches,
 		BatchCost:    ev.batchCost,
 		UsualStep:    ev.usualStep,
+	}
+	// Up to every second offset may be no work. A measured size is in offsets too, and so allows for that.
+	if t.markers && report.Batch.Source != view.BatchMeasured {
+		report.Record.High *= 2
 	}
 	// Where handlers overlap or records are held back, gaps do not show how long one takes.
 	switch profile := t.client.Profile(); {

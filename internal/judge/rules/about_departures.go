@@ -174,12 +174,27 @@ func (g *Group) noDeparture() Answer {
 		return unknown("")
 	case g.forcedInDoubt && g.open == nil:
 		return unknown("Why a member left %s. Its timing fits a limit, but its brokers were away or slow then.")
+	case g.open == nil && g.mayHaveBeenEvicted():
+		return unknown("Why a member left %s, and came back. Its timing fits an eviction, and also a restart.")
 	case g.Source == view.Sampling && !g.Roster.Distrusted.IsZero() && g.since(g.Roster.Distrusted) < 2*cmp.Or(g.Pace.Limit.Value, client.DefaultPollLimit):
 		return unknown("Evictions in %s. Its records in `" + cluster.OffsetsTopic + "` make no sense to Foghorn, so they show only while it watches.")
 	case g.Source == view.Sampling && g.Watched < 2*g.Pace.Limit.Value:
 		return unknown("Evictions in %s. Without `" + cluster.OffsetsTopic + "` they show only while Foghorn watches.")
 	}
 	return fine
+}
+
+// mayHaveBeenEvicted reports whether a member lately left a backlog, at a time that fits its limit
+// but proves nothing, and came back.
+func (g *Group) mayHaveBeenEvicted() bool {
+	for i := range g.Evictions.Departures {
+		d := &g.Evictions.Departures[i]
+		doubtful := d.Reason == view.LikeKill || d.Reason == view.LikeRestart || d.Reason == view.OftenSilent
+		if doubtful && d.InHand >= eviction.DeepBacklog && d.SamePlace && !d.Overlapped && g.since(d.At) < view.Recent(d.Limit) {
+			return true
+		}
+	}
+	return false
 }
 
 // stuckWithoutDepartures reports whether the open finding's commit has not moved,

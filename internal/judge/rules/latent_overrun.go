@@ -64,6 +64,8 @@ func latentOverrun(g *Group) Answer {
 		share, least = holdsAtShare, holdsAtLeast
 	}
 	switch {
+	case full.Fit == finding.Fits && len(g.Lag.Topics) > 1: // one slow topic is averaged with the rest
+		return Answer{status: isFine, note: "A full batch of the usual mix of topics fits within the poll limit in %s."}
 	case full.Fit == finding.Fits:
 		return fine
 	case g.open == nil && g.sizeAboutToShow(b):

@@ -81,13 +81,18 @@ func partitionStalled(g *Group) Answer {
 		return unknown("Whether partitions have stalled in %s. Its traffic all but stopped when it did, and what has come since may be aborted transactions.")
 	}
 	doubt, verb := g.mayHoldCommits(&w), "has"
-	if doubt != "" {
+	var confidence finding.Confidence
+	switch {
+	case doubt != "":
 		verb = "may have"
+	case g.Pace.Client.Profile().HoldsCommits && g.Settings.CommitsEvery == 0: // this may be its first long hold
+		verb, confidence = "has likely", finding.Likely
 	}
 	f := &finding.Finding{
-		Since:   w.Since,
-		Summary: fmt.Sprintf("%s %s stopped on %s: its commit has not moved for %s.", g.name(), verb, Where(w.TopicPartition), words.Duration(g.since(w.Since))),
-		Facts:   finding.Facts{Partitions: len(stalled)},
+		Confidence: confidence,
+		Since:      w.Since,
+		Summary:    fmt.Sprintf("%s %s stopped on %s: its commit has not moved for %s.", g.name(), verb, Where(w.TopicPartition), words.Duration(g.since(w.Since))),
+		Facts:      finding.Facts{Partitions: len(stalled)},
 	}
 	owner := blame(f, w.Owner)
 	f.Evidence = []string{g.pointAt(f, w.TopicPartition), "Its owner, " + owner + ", is still in the group."}
