@@ -53,9 +53,11 @@ func TestBrowserStory(t *testing.T) {
 	b.until(`document.querySelectorAll(".lane .eviction").length >= 2`)
 	b.picture("story-2-looping")
 	// The button says so for only two seconds.
-	b.eval(`new MutationObserver(([change]) => { window.said ??= change.target.innerText }).observe(` + find(".copy") + `, {childList: true})`)
+	b.eval(`new MutationObserver(changes => {
+		window.copied ||= changes.some(change => change.target.matches(".copy") && change.target.textContent === "Copied")
+	}).observe(document.body, {childList: true, subtree: true})`)
 	b.click(".copy")
-	b.until(`window.said === "Copied"`)
+	b.until(`window.copied`)
 	b.audit()
 
 	b.click("#apply", chromedp.ClickCount(2))
