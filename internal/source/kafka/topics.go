@@ -78,8 +78,10 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 		reply *kmsg.MetadataResponse
 		err   error
 	}
-	// The first goes round kgo, whose own turn may then fall on the same broker.
-	most := min(max(len(r.opts.Brokers), len(r.health.failing)+3), 5)
+	most := min(max(len(r.opts.Brokers), len(r.health.failing)+2), 5)
+	if r.last != nil && len(r.last.Brokers) > 1 { // the first goes round kgo, whose own turn may then fall on the same broker
+		most = max(most, 3)
+	}
 	answers := make(chan answer, most)
 	var err error
 	for asked, answered := 0, 0; answered < most; {
