@@ -21,6 +21,8 @@
 // is an eviction, with the reason "after-commit". An empty group holds a join
 // for 3 s, so the batch took 350 s. Had the limit been 45 s, the first would be
 // "like-kill" and count for nothing, until the second made both "repeated".
+// Even at 300 s it is only likely until 12:05:53, since the member may have been
+// killed late in its batch (certainty.go).
 //
 // A client with no poll limit meets some other limit first. Those departures are
 // removals, and removal.go tells them in the same way, by their timing.
