@@ -21,14 +21,16 @@ func (l *Ledger) Report(logs Logs, progressed time.Time) view.Evictions {
 	if !current {
 		l.reported, l.reportedAt = slices.Grow([]view.Departure(nil), len(l.cases))[:len(l.cases)], l.revision
 	}
+	var stuck []view.Stuck
 	for i, c := range l.cases {
 		report.Episode = extend(report.Episode, c)
-		stuck, fetchedOn := c.stuck(logs, progressed), c.Verdict.Removal != "" && !c.Back.IsZero()
+		stuck = c.appendStuck(stuck[:0], logs, progressed)
+		fetchedOn := c.Verdict.Removal != "" && !c.Back.IsZero()
 		if current && !fetchedOn && slices.Equal(stuck, l.reported[i].Stuck) {
 			continue
 		}
 		d := c.summary()
-		d.Stuck = stuck
+		d.Stuck = append(d.Stuck, stuck...)
 		// A member that was dropped does not know it, and may fetch on until it rejoins.
 		for n := 0; fetchedOn && n < len(d.Held); n++ {
 			h := &d.Held[n]
@@ -43,8 +45,8 @@ func (l *Ledger) Report(logs Logs, progressed time.Time) view.Evictions {
 	return report
 }
 
-// stuck returns the partitions that are still as the member left them.
-func (c *Case) stuck(logs Logs, progressed time.Time) (stuck []view.Stuck) {
+// appendStuck adds the partitions that are still as the member left them.
+func (c *Case) appendStuck(stuck []view.Stuck, logs Logs, progressed time.Time) []view.Stuck {
 	for _, h := range c.waiting() {
 		commit, _, backlog := logs.Position(h.TopicPartition)
 		// A group that works on other partitions is not meant to read the old records on this one.

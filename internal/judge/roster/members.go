@@ -61,6 +61,7 @@ func (r *Roster) changeMembers(c change) {
 	if c.Time.Before(r.presumedAt) {
 		r.dropPresumed()
 	}
+	r.agreed = nil
 	defer func() { r.changedAt = c.Time }()
 	how := Manner{
 		At:          c.Time,

@@ -73,9 +73,10 @@ type present struct {
 	rostered      bool  // a generation has been seen
 	transactional bool  // the last commit was
 	changedAt     time.Time
-	presumedAt    time.Time // when members were last taken from a snapshot
-	retell        bool      // the offsets topic's next event starts from further back
-	sampledAt     time.Time // the last snapshot that stood in for it
+	presumedAt    time.Time        // when members were last taken from a snapshot
+	agreed        []cluster.Member // a snapshot's list that had nothing to add, while no member has changed since
+	retell        bool             // the offsets topic's next event starts from further back
+	sampledAt     time.Time        // the last snapshot that stood in for it
 }
 
 // New returns a roster that knows nothing yet. isNew says that Foghorn saw the cluster without the group.
@@ -167,6 +168,7 @@ func (r *Roster) Observe(s *Sample) {
 	case s.Group.Problem != "":
 	case s.Source == view.Sampling:
 		r.sample(s)
+	case r.stillAgrees(s.Group):
 	default:
 		r.presume(s)
 		r.compare(s)

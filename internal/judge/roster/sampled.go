@@ -17,7 +17,7 @@ func (r *Roster) sample(s *Sample) {
 			r.apply(c)
 		}
 	}
-	r.retell, r.sampledAt = true, s.Time
+	r.retell, r.sampledAt, r.agreed = true, s.Time, nil
 }
 
 // changesTo returns the events that lead from the roster to a snapshot. Each
@@ -129,6 +129,14 @@ func (r *Roster) presume(s *Sample) {
 		}
 	}
 	r.caughtUp = r.caughtUp || s.Source != view.Replaying
+	if r.caughtUp && r.agreesWith(g) {
+		r.agreed = g.Members
+	}
+}
+
+// stillAgrees reports whether a snapshot has carried over the very list of members that the roster last agreed with.
+func (r *Roster) stillAgrees(g *cluster.Group) bool {
+	return len(g.Members) > 0 && len(r.agreed) == len(g.Members) && &r.agreed[0] == &g.Members[0]
 }
 
 // dropPresumed forgets members taken from a snapshot, when the topic is about to

@@ -24,7 +24,11 @@ func startOf(r finding.Range) start {
 
 // addRepeats says which records a group's departures since a finding began have left to be handled again.
 func (g *Group) addRepeats(f *finding.Finding) {
-	var ranges []finding.Range
+	var held int
+	for i := range g.Evictions.Departures {
+		held += len(g.Evictions.Departures[i].Held)
+	}
+	ranges := make([]finding.Range, 0, held)
 	since := f.Since
 	if episode := g.Evictions.Episode; !episode.Last.Before(since) {
 		since = series.Earliest(since, episode.First)

@@ -50,10 +50,10 @@ func Merge(ranges []Range) []Range {
 }
 
 func join(ranges []Range, joins func(a, b *Range) bool) (joined []Range) {
-	for _, next := range ranges {
-		n := len(joined) - 1
-		if n < 0 || joined[n].Topic != next.Topic || joined[n].Partition != next.Partition || !joins(&joined[n], &next) {
-			joined = append(joined, next)
+	for i := range ranges {
+		next, n := &ranges[i], len(joined)-1
+		if n < 0 || joined[n].Topic != next.Topic || joined[n].Partition != next.Partition || !joins(&joined[n], next) {
+			joined = append(joined, *next)
 			continue
 		}
 		last := &joined[n]

@@ -35,6 +35,8 @@ func (r *round) readMetadata(ctx context.Context) error {
 	}
 
 	r.named = make(map[string]bool, len(reply.Topics))
+	r.Topics = slices.Grow(r.Topics, len(reply.Topics))
+	lists := make(replicaLists)
 	for i := range reply.Topics {
 		t := &reply.Topics[i]
 		if t.Topic == nil || t.ErrorCode == kerr.UnknownTopicOrPartition.Code {
@@ -42,13 +44,13 @@ func (r *round) readMetadata(ctx context.Context) error {
 		}
 		r.named[*t.Topic] = true
 		if *t.Topic == cluster.OffsetsTopic {
-			r.OffsetsLog = new(topicOf(t))
+			r.OffsetsLog = new(topicOf(t, lists))
 		}
 		if *t.Topic == cluster.ShareTopic {
-			r.ShareLog = new(topicOf(t))
+			r.ShareLog = new(topicOf(t, lists))
 		}
 		if r.watchesTopic(*t.Topic) {
-			r.Topics = append(r.Topics, topicOf(t))
+			r.Topics = append(r.Topics, topicOf(t, lists))
 		} else if !t.IsInternal {
 			r.FilteredTopics++
 		}
@@ -114,7 +116,19 @@ func (r *round) metadata(ctx context.Context) (*kmsg.MetadataResponse, error) {
 }
 
 func (c *Client) metadataThroughKgo(ctx context.Context) (*kmsg.MetadataResponse, error) {
-	return kmsg.NewPtrMetadataRequest().RequestWith(ctx, c.kgo)
+	reply, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, c.kgo)
+	if err != nil {
+		return nil, err
+	}
+	// kgo would keep its copy of the partitions for ever. Purging waits for its own requests, if it has any.
+	var topics []string
+	for _, t := range reply.Topics {
+		if t.Topic != nil {
+			topics = append(topics, *t.Topic)
+		}
+	}
+	go c.kgo.PurgeTopicsFromClient(topics...)
+	return reply, nil
 }
 
 // firstMetadata goes round kgo while the brokers stay as they are. kgo needs only
@@ -144,7 +158,23 @@ func brokersOf(reply *kmsg.MetadataResponse) (brokers []cluster.Broker) {
 	return brokers
 }
 
-func topicOf(t *kmsg.MetadataResponseTopic) cluster.Topic {
+// replicaLists hold one copy of each short list of brokers. Thousands of partitions have the same few.
+type replicaLists map[[4]int32][]int32
+
+func (l replicaLists) shared(list []int32) []int32 {
+	key := [4]int32{int32(len(list))}
+	if len(list) == 0 || copy(key[1:], list) < len(list) {
+		return list
+	}
+	known := l[key]
+	if known == nil {
+		known = slices.Clip(list)
+		l[key] = known
+	}
+	return known
+}
+
+func topicOf(t *kmsg.MetadataResponseTopic, lists replicaLists) cluster.Topic {
 	topic := cluster.Topic{Name: cluster.Shared(*t.Topic), ID: t.TopicID, Internal: t.IsInternal, Partitions: make([]cluster.Partition, len(t.Partitions))}
 	unknown := cluster.Partition{Leader: cluster.Unknown, Start: cluster.Unknown, End: cluster.Unknown, Stable: cluster.Unknown, Bytes: cluster.Unknown}
 	for i := range topic.Partitions {
@@ -153,7 +183,7 @@ func topicOf(t *kmsg.MetadataResponseTopic) cluster.Topic {
 	for i := range t.Partitions {
 		seen := &t.Partitions[i]
 		if p := topic.Partition(seen.Partition); p != nil {
-			p.Leader, p.Replicas, p.ISR = seen.Leader, seen.Replicas, seen.ISR
+			p.Leader, p.Replicas, p.ISR = seen.Leader, lists.shared(seen.Replicas), lists.shared(seen.ISR)
 		}
 	}
 	return topic
