@@ -49,10 +49,7 @@ type exitCode int
 func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 func main() {
-	// Most of the heap lives long, so collecting sooner saves memory for little CPU.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30)
-	}
+	setGrowth(usualGrowth)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))

@@ -114,6 +114,8 @@ func (w *watch) start(c *watched, t target, r replacement) {
 	}
 	work.Go(func() { r.monitor.Run(ctx) })
 	work.Go(func() { c.lens.Follow(ctx, r.monitor) })
+	cluster := c.Cluster
+	work.Go(func() { collectBetweenRefreshes(ctx, cluster) })
 	c.stop = func() {
 		cancel()
 		work.Wait()

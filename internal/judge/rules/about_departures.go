@@ -122,10 +122,17 @@ func (g *Group) downstream(tp cluster.TopicPartition) int {
 }
 
 // chains returns those of two departures or more, the largest backlog at the source first.
-func (g *Group) chains() (chains []*chain) {
+func (g *Group) chains() []*chain {
 	if len(g.Evictions.Departures) < 2 || g.Pace.Client.Profile().IdleMember {
 		return nil
 	}
+	if g.chained != g.Group {
+		g.chained, g.knownChains = g.Group, g.findChains()
+	}
+	return slices.Clone(g.knownChains)
+}
+
+func (g *Group) findChains() (chains []*chain) {
 	byPartition := make(map[cluster.TopicPartition]*chain)
 	for i := range g.Evictions.Departures {
 		d := &g.Evictions.Departures[i]
@@ -216,7 +223,8 @@ func confidenceOf(evictions ...*view.Departure) finding.Confidence {
 }
 
 // membersOf returns who left, the latest first.
-func membersOf(departures []*view.Departure) (members []cluster.Member) {
+func membersOf(departures []*view.Departure) []cluster.Member {
+	members := make([]cluster.Member, 0, len(departures))
 	for _, d := range slices.Backward(departures) {
 		members = append(members, d.Member)
 	}

@@ -37,6 +37,9 @@ type Group struct {
 	blameless     *view.Group
 	forcedInDoubt bool
 	moments       finding.Moments // of the rule's answer
+	// Several rules ask for the chains of one view, and a long loop's are dear.
+	chained     *view.Group
+	knownChains []*chain
 }
 
 // calm is the claim of every rule about a group that has stopped or been evicted.

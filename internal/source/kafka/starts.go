@@ -35,7 +35,8 @@ func (r *round) readStarts(ctx context.Context) {
 		r.starts.allAt = now
 	}
 	wanted := func(t *cluster.Topic, n int32) bool {
-		return all || t.Partitions[n].Start < 0 || r.starts.behind[cluster.TopicPartition{Topic: t.Name, Partition: n}]
+		anonymous := t.ID == cluster.TopicID{} // it may have been made anew
+		return all || anonymous || r.starts.behind[cluster.TopicPartition{Topic: t.Name, Partition: n}]
 	}
 	// One that is asked for and not given is unknown.
 	for i := range r.Topics {

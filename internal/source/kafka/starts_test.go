@@ -1,0 +1,47 @@
+package kafka_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/foghorn/foghorn/internal/source/kafka/kafkatest"
+)
+
+func TestAStartIsReadAtOnceOnlyWhereAGroupIsBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const behind, caughtUp, fallsBehind = 0, 1, 2
+		c := kafkatest.New(t)
+		c.Topic("t", 3)
+		for p, commit := range []int64{behind: 10, caughtUp: 100, fallsBehind: 100} {
+			c.Produce("t", int32(p), 100)
+			c.Commit("g", "t", int32(p), commit)
+		}
+		client := open(t, c.Options())
+		startsAfter := func(wait time.Duration) (starts [3]int64) {
+			time.Sleep(wait)
+			s, err := client.Sample(t.Context())
+			c.Must(err)
+			for n, p := range s.Topic("t").Partitions {
+				starts[n] = p.Start
+			}
+			return starts
+		}
+		want := func(got, want [3]int64) {
+			t.Helper()
+			if got != want {
+				t.Errorf("starts %v, want %v", got, want)
+			}
+		}
+
+		want(startsAfter(0), [3]int64{})
+		c.Produce("t", fallsBehind, 100)
+		for p := range int32(3) {
+			c.Must(c.DeleteRecords("t", p, 50))
+		}
+		want(startsAfter(5*time.Second), [3]int64{behind: 50})
+		startsAfter(5 * time.Second)
+		want(startsAfter(5*time.Second), [3]int64{behind: 50, fallsBehind: 50})
+		want(startsAfter(15*time.Second), [3]int64{50, 50, 50})
+	})
+}
