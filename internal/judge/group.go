@@ -176,9 +176,9 @@ func (g *group) concludePace(shown *view.Group, typical *cluster.Member) {
 		present.Markers = present.Markers || g.lag.Topics[i].Transactional
 	}
 	for _, o := range shown.Offsets {
-		if o.Signer != client.Unknown {
+		if o.Signer() != client.Unknown {
 			_, moved := g.roster.Position(o.TopicPartition)
-			g.pace.Signed(o.Signer, moved)
+			g.pace.Signed(o.Signer(), moved)
 		}
 	}
 	g.style = g.pace.Conclude(&present)

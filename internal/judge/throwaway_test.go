@@ -33,7 +33,7 @@ func TestThrowAwayGroupsWarnNobody(t *testing.T) {
 		log := cluster.Partition{Replicas: []int32{0}, ISR: []int32{0}, End: int64(at.Seconds()) * 10, Stable: cluster.Unknown, ReadAt: now}
 		s := &cluster.Snapshot{Time: now, Brokers: []cluster.Broker{{}}, NoTransactions: true, Topics: []cluster.Topic{{Name: "t", Partitions: []cluster.Partition{log}}}}
 		for _, g := range groups {
-			done := cluster.Offset{TopicPartition: tp, At: int64(min(at, g.start+life).Seconds()) * 10, ShareLag: cluster.Unknown}
+			done := cluster.Offset{TopicPartition: tp, At: int64(min(at, g.start+life).Seconds()) * 10}
 			shown := cluster.Group{Name: g.name, Type: cluster.Classic, Protocol: "consumer", State: "Empty", Offsets: []cluster.Offset{done}}
 			if at < g.start+life {
 				shown.State, shown.Members = "Stable", []cluster.Member{{ID: "m", ClientID: "c", Topics: []string{"t"}, Assigned: []cluster.TopicPartition{tp}}}

@@ -69,7 +69,7 @@ func (q *queue) replaceMembers() {
 func (q *queue) refresh() {
 	q.refreshed, q.settings.Group = q.now, q.name
 	group := cluster.Group{Name: q.name, Type: cluster.Share, Protocol: "share", State: "Stable", Members: slices.Clone(q.members)}
-	group.Offsets = []cluster.Offset{{TopicPartition: jobs, At: q.start, ShareLag: q.end - q.start}}
+	group.Offsets = []cluster.Offset{{TopicPartition: jobs, At: q.start, Remarks: &cluster.Remarks{ShareLag: q.end - q.start}}}
 	log := cluster.Partition{Leader: 1, Replicas: []int32{1}, ISR: []int32{1}, End: q.end, Stable: cluster.Unknown, ReadAt: q.now}
 	var before []finding.Finding
 	if q.view != nil {

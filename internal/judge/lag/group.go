@@ -116,11 +116,11 @@ func (b *Book) partitionsOf(g *cluster.Group) []view.TopicLag {
 		if p != nil {
 			p.Committed, p.Records = o.At, cluster.Unknown
 			if g.Type == cluster.Share {
-				p.Records = o.ShareLag
+				p.Records = o.ShareLag()
 			}
-			if o.Metadata != "" {
+			if o.Metadata() != "" {
 				// Metadata that does not fit this commit says nothing.
-				said, _ := progress.Decode(o.Metadata, o.At, b.snapshot.Topic(o.Topic).ID)
+				said, _ := progress.Decode(o.Metadata(), o.At, b.snapshot.Topic(o.Topic).ID)
 				p.Finished, p.Stuck = said.Finished(), said.Stuck != nil
 				noteStuck(&topics[i], p.Number, said.Stuck)
 			}

@@ -35,8 +35,7 @@ func recordsAbandoned(g *Group) Answer {
 		return moot
 	}
 	gone := &g.Deliveries.GivenUp
-	switch {
-	case gone.Records == 0:
+	if gone.Records == 0 {
 		return g.unlessUnseen()
 	}
 	latest := gone.Ranges[len(gone.Ranges)-1]

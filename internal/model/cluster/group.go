@@ -87,20 +87,3 @@ func (m *Member) Client() client.Kind {
 		SessionTimeout:   m.SessionTimeout,
 	})
 }
-
-// An Offset is a group's committed position on one partition.
-type Offset struct {
-	TopicPartition
-	At       int64       `json:"at,omitzero"`
-	Metadata string      `json:"metadata,omitzero"`  // only if Foghorn's library wrote it
-	Signer   client.Kind `json:"signer,omitzero"`    // the client that its metadata gives away
-	ShareLag int64       `json:"share_lag,omitzero"` // share groups only: the broker's own count, or Unknown
-}
-
-// SetMetadata keeps what may be kept of a commit's metadata, which can hold anything.
-func (o *Offset) SetMetadata(metadata string) {
-	o.Signer = client.Signer(metadata)
-	if o.Signer == client.Foghorn {
-		o.Metadata = metadata
-	}
-}

@@ -131,7 +131,7 @@ func snapshotAged(at time.Time, age time.Duration, topics, partitions int, group
 		for p := range t.Partitions {
 			tp := cluster.TopicPartition{Topic: t.Name, Partition: int32(p)}
 			g.Members[0].Assigned = append(g.Members[0].Assigned, tp)
-			g.Offsets = append(g.Offsets, cluster.Offset{TopicPartition: tp, At: t.Partitions[p].End - int64(n%50), ShareLag: cluster.Unknown})
+			g.Offsets = append(g.Offsets, cluster.Offset{TopicPartition: tp, At: t.Partitions[p].End - int64(n%50)})
 		}
 		s.Groups = append(s.Groups, g)
 	}

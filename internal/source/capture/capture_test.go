@@ -149,8 +149,8 @@ func TestAnAnonymisedCaptureHoldsNoName(t *testing.T) {
 	ownWords := []string{
 		"Availability.By", "Availability.Missing", "Chart.Summary", "Coverage.Problem", "Denial.Hides", "Denial.Right", "Dialect.Name", "Dialect.Title",
 		"Broker.NoDisks", "Quorum.Refusal", "Transactions.Refusal", "Task.State", "Relayed.Code", "Relayed.Severity", "Partition.Producers", "Group.Problem", "Group.State", "Group.Type", "GroupSettings.Client", "Info.Meaning", "Info.Measure", "Info.Title", "Info.Unit",
-		"GroupSettings.Handler", "Offset.Signer", "Metrics.Topics[]", "Metrics.Totals[]", "ShareRange.State", "ShareState.Kind",
-		"Offset.Metadata", // only the library's, which holds offsets
+		"GroupSettings.Handler", "Remarks.Signer", "Metrics.Topics[]", "Metrics.Totals[]", "ShareRange.State", "ShareState.Kind",
+		"Remarks.Metadata", // only the library's, which holds offsets
 	}
 	planted := func(path string) string {
 		if slices.Contains(ownWords, path) {

@@ -100,8 +100,11 @@ func (r *round) readShareOffsets(ctx context.Context, broker int32, groups group
 		for _, t := range fetched.Topics {
 			add := r.offsetsOn(g, t.Topic)
 			for _, p := range t.Partitions {
-				if o := add(p.Partition, p.StartOffset, nil, p.ErrorCode); o != nil && reply.Version >= 1 {
-					o.ShareLag = p.Lag
+				if reply.Version < 1 {
+					p.Lag = cluster.Unknown
+				}
+				if o := add(p.Partition, p.StartOffset, nil, p.ErrorCode); o != nil {
+					o.Remarks = &cluster.Remarks{ShareLag: p.Lag}
 				}
 			}
 		}
@@ -125,7 +128,7 @@ func (r *round) offsetsOn(g *cluster.Group, topic string) func(partition int32, 
 		if t == nil || code != 0 || at < 0 {
 			return nil
 		}
-		o := cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: partition}, At: at, ShareLag: cluster.Unknown}
+		o := cluster.Offset{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: partition}, At: at}
 		if metadata != nil {
 			o.SetMetadata(*metadata)
 		}

@@ -152,7 +152,7 @@ func (r *round) adopt(b *briefing, g *cluster.Group) {
 	if g.Problem != "" || g.Type == cluster.Share || !b.Covers(g.LogPartition) || news != nil && news.Changed {
 		return
 	}
-	if was := r.last.Group(g.Name); news == nil && (was == nil || !slices.Equal(g.Offsets, was.Offsets)) {
+	if was := r.last.Group(g.Name); news == nil && (was == nil || !slices.EqualFunc(g.Offsets, was.Offsets, cluster.Offset.Equal)) {
 		return // commits may be moving without a record
 	}
 	r.addCommits(g, news)

@@ -85,51 +85,52 @@ func (r *round) readEnds(ctx context.Context) {
 	})
 }
 
-// Stamps asks, for each partition, which record is the first at or after a
-// time. It leaves out what it gets no answer to.
-func (c *Client) Stamps(ctx context.Context, questions map[cluster.TopicPartition]time.Time) (stamps []cluster.Stamp) {
+// listBetweenSamples asks the brokers that answered in the last sample. Calls of take do not overlap.
+func (c *Client) listBetweenSamples(ctx context.Context, l listing) {
 	r := &round{Client: c, Snapshot: c.last, failures: make(map[int32]error)}
+	take := l.take
+	l.take = func(t *cluster.Topic, reply *kmsg.ListOffsetsResponseTopicPartition, at time.Time) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		take(t, reply, at)
+	}
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		if c.health.failing[broker] != nil {
 			return nil
 		}
-		return r.list(ctx, broker, listing{
-			when: func(t *cluster.Topic, n int32) (int64, bool) {
-				at, ok := questions[cluster.TopicPartition{Topic: t.Name, Partition: n}]
-				return max(at.UnixMilli(), 0), ok
-			},
-			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, _ time.Time) {
-				tp := cluster.TopicPartition{Topic: t.Name, Partition: a.Partition}
-				stamp := cluster.Stamp{TopicPartition: tp, Asked: questions[tp], Offset: a.Offset, Time: time.UnixMilli(a.Timestamp)}
-				if a.Timestamp < 0 {
-					stamp.Offset = cluster.Unknown
-				}
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				stamps = append(stamps, stamp)
-			},
-		})
+		return r.list(ctx, broker, l)
+	})
+}
+
+// Stamps asks, for each partition, which record is the first at or after a
+// time. It leaves out what it gets no answer to.
+func (c *Client) Stamps(ctx context.Context, questions map[cluster.TopicPartition]time.Time) (stamps []cluster.Stamp) {
+	c.listBetweenSamples(ctx, listing{
+		when: func(t *cluster.Topic, n int32) (int64, bool) {
+			at, ok := questions[cluster.TopicPartition{Topic: t.Name, Partition: n}]
+			return max(at.UnixMilli(), 0), ok
+		},
+		take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, _ time.Time) {
+			tp := cluster.TopicPartition{Topic: t.Name, Partition: a.Partition}
+			stamp := cluster.Stamp{TopicPartition: tp, Asked: questions[tp], Offset: a.Offset, Time: time.UnixMilli(a.Timestamp)}
+			if a.Timestamp < 0 {
+				stamp.Offset = cluster.Unknown
+			}
+			stamps = append(stamps, stamp)
+		},
 	})
 	return stamps
 }
 
 // Ends samples the end offsets of a few partitions. It leaves out what it gets no answer to.
 func (c *Client) Ends(ctx context.Context, partitions []cluster.TopicPartition) (ends []cluster.End) {
-	r := &round{Client: c, Snapshot: c.last, failures: make(map[int32]error)}
-	r.each(ctx, func(ctx context.Context, broker int32) error {
-		if c.health.failing[broker] != nil {
-			return nil
-		}
-		return r.list(ctx, broker, listing{
-			when: func(t *cluster.Topic, n int32) (int64, bool) {
-				return latest, slices.Contains(partitions, cluster.TopicPartition{Topic: t.Name, Partition: n})
-			},
-			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, at time.Time) {
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				ends = append(ends, cluster.End{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: a.Partition}, Offset: a.Offset, ReadAt: at})
-			},
-		})
+	c.listBetweenSamples(ctx, listing{
+		when: func(t *cluster.Topic, n int32) (int64, bool) {
+			return latest, slices.Contains(partitions, cluster.TopicPartition{Topic: t.Name, Partition: n})
+		},
+		take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, at time.Time) {
+			ends = append(ends, cluster.End{TopicPartition: cluster.TopicPartition{Topic: t.Name, Partition: a.Partition}, Offset: a.Offset, ReadAt: at})
+		},
 	})
 	return ends
 }

@@ -44,7 +44,6 @@ func (j *journal) note(e *cluster.Event) bool {
 			j.size++
 		}
 		news.Commits[at] = *o
-		news.Commits[at].ShareLag = cluster.Unknown
 	}
 	return true
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/foghorn/foghorn/internal/model/client"
 	"github.com/foghorn/foghorn/internal/model/cluster"
 	"github.com/foghorn/foghorn/internal/source/rawlog"
 )
@@ -193,7 +192,7 @@ func (r *Reader) newPartition(number int32, needed bool) *partition {
 		p.since = cmp.Or(p.since, e.Time)
 		p.journalled = p.journalled && r.journal.note(e)
 		for i := range e.Offsets { // the judge has these from snapshots
-			e.Offsets[i].Metadata, e.Offsets[i].Signer = "", client.Unknown
+			e.Offsets[i].Remarks = nil
 		}
 		r.opts.Sink.Apply(e)
 	}}
