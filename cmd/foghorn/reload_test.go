@@ -129,7 +129,7 @@ clusters:
 	mount(t, strings.Replace(version(100), "name: down,", "name: down, mute: [{codes: broker-unreachable}],", 1))
 	hangUp(t, log, "was reloaded")
 	wantServed(t, findings, `"nodes":[]`) // without waiting for a refresh
-	const inPassing = 15 // a refresh has some of its own, and one for each reload would be a hundred
+	const inPassing = 15                  // a refresh has some of its own, and one for each reload would be a hundred
 	// A leak stays, while the refreshes that are under way end.
 	for deadline := time.Now().Add(time.Minute); ownGoroutines() > before+inPassing; runtime.Gosched() {
 		if time.Now().After(deadline) {
