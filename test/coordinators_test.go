@@ -157,7 +157,7 @@ func (l *lab) member(group string, opts ...kgo.Opt) (leave func()) {
 
 func TestCommitsAndMembersAreTheCoordinatorsOwn(t *testing.T) {
 	onlyIfLong(t)
-	l := startLab(t, 34392, slices.Concat(threeBrokers, []string{"--controllers", "3", "--set", "transaction.state.log.num.partitions=1"})...)
+	l := startLab(t, 25192, slices.Concat(threeBrokers, []string{"--controllers", "3", "--set", "transaction.state.log.num.partitions=1"})...)
 	admin, ctx := l.admin(), t.Context()
 	ok := func(err error) {
 		t.Helper()
