@@ -14,8 +14,12 @@ import (
 // a log's start wherever a group is behind. The other starts can wait: what those groups
 // have not committed is seconds old, and they have most likely fetched it.
 
-// allStartsEvery is the longest that they wait.
-const allStartsEvery = 30 * time.Second
+const (
+	// allStartsEvery is about the longest that they wait.
+	allStartsEvery = 30 * time.Second
+	// slowSamples are too far apart for that: a group can fall behind, lose records and move on within two.
+	slowSamples = 7 * time.Second
+)
 
 type startFacts struct {
 	allAt  time.Time
@@ -26,7 +30,8 @@ func (r *round) readStarts(ctx context.Context) {
 	// A log's size tells the size of its records only with the start that it had then.
 	const sampleTakes = 2 * time.Second
 	now := time.Now()
-	all := now.Sub(r.starts.allAt) >= allStartsEvery || r.disks.due.Sub(now) < sampleTakes || r.health.outage
+	slow := r.last == nil || now.Sub(r.last.Time) >= slowSamples
+	all := slow || now.Sub(r.starts.allAt) >= allStartsEvery || r.disks.due.Sub(now) < sampleTakes || r.health.outage
 	r.carryOver(func(p, was *cluster.Partition) { p.Start = was.Start })
 	if !r.budget.allows(starts) {
 		return
@@ -34,6 +39,11 @@ func (r *round) readStarts(ctx context.Context) {
 	if all {
 		r.starts.allAt = now
 	}
+	r.carryOver(func(p, was *cluster.Partition) {
+		if p.Leader != was.Leader { // its log may start earlier
+			p.Start = cluster.Unknown
+		}
+	})
 	wanted := func(t *cluster.Topic, n int32) bool {
 		anonymous := t.ID == cluster.TopicID{} // it may have been made anew
 		return all || anonymous || r.starts.behind[cluster.TopicPartition{Topic: t.Name, Partition: n}]

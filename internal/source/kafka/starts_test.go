@@ -42,6 +42,15 @@ func TestAStartIsReadAtOnceOnlyWhereAGroupIsBehind(t *testing.T) {
 		want(startsAfter(5*time.Second), [3]int64{behind: 50})
 		startsAfter(5 * time.Second)
 		want(startsAfter(5*time.Second), [3]int64{behind: 50, fallsBehind: 50})
-		want(startsAfter(15*time.Second), [3]int64{50, 50, 50})
+		startsAfter(5 * time.Second)
+		want(startsAfter(5*time.Second), [3]int64{behind: 50, fallsBehind: 50})
+		want(startsAfter(5*time.Second), [3]int64{50, 50, 50})
+
+		// It is also read where samples are far apart, and from a new leader.
+		c.Must(c.DeleteRecords("t", caughtUp, 60))
+		want(startsAfter(10*time.Second), [3]int64{50, 60, 50})
+		c.Must(c.DeleteRecords("t", caughtUp, 70))
+		c.Must(c.MoveTopicPartition("t", caughtUp, (c.LeaderFor("t", caughtUp)+1)%3))
+		want(startsAfter(5*time.Second), [3]int64{50, 70, 50})
 	})
 }
