@@ -10,12 +10,12 @@ const (
 )
 
 // A gatherer follows one worker's fetches.
-type gatherer struct{ last time.Time }
+type gatherer struct{ last, timed time.Time }
 
 // busy takes a fetch that has just ended, and reports whether the next can wait for busyPause.
 func (g *gatherer) busy(began, ended time.Time, bytes int) bool {
 	const (
-		// Some hundred commits a second. The newest is then milliseconds old, and so still tells the broker's clock.
+		// Some hundred commits a second.
 		leastBytesPerSecond = 64 << 10
 		// So that a snapshot will not wait for long, as it would far from the broker.
 		mostFetching = 0.02
@@ -23,4 +23,15 @@ func (g *gatherer) busy(began, ended time.Time, bytes int) bool {
 	gathered := ended.Sub(g.last).Seconds()
 	g.last = ended
 	return float64(bytes) >= leastBytesPerSecond*gathered && ended.Sub(began).Seconds() <= mostFetching*gathered
+}
+
+// pause returns how long a busy worker rests. Now and then it does not, so that a fetch waits for the next
+// commit, and tells the broker's clock. A large group's members commit together, and may do so seconds before each snapshot.
+func (g *gatherer) pause() time.Duration {
+	const timeEvery = time.Minute
+	if g.last.Sub(g.timed) < timeEvery {
+		return busyPause
+	}
+	g.timed = g.last
+	return 0
 }

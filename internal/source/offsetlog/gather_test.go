@@ -1,8 +1,13 @@
 package offsetlog
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/foghorn/foghorn/internal/model/cluster"
 )
 
 func TestOnlyABusyBrokerThatIsNearGetsTheLongPause(t *testing.T) {
@@ -22,4 +27,59 @@ func TestOnlyABusyBrokerThatIsNearGetsTheLongPause(t *testing.T) {
 			t.Errorf("%s: %t", name, got)
 		}
 	}
+}
+
+// burst adds n commits of 100 kB each.
+func (r *rig) burst(n int) {
+	random := rand.NewChaCha8([32]byte{})
+	records := make([]*kgo.Record, n)
+	for i := range records {
+		c := commit("g", 0, r.written, 3, 0)
+		padding := make([]byte, 100_000)
+		_, _ = random.Read(padding)
+		r.written++
+		records[i] = &kgo.Record{Topic: cluster.OffsetsTopic, Partition: cluster.LogPartition("g", logPartitions), Key: c.Key, Value: append(c.Value, padding...)}
+	}
+	r.Must(r.Admin().ProduceSync(r.t.Context(), records...).FirstErr())
+}
+
+// cycle has a group's members commit together, 3 s before a snapshot. It reports whether that had all the news.
+func (r *rig) cycle(commits int) bool {
+	next := time.After(5 * time.Second)
+	r.burst(1)
+	time.Sleep(100 * time.Millisecond)
+	r.burst(commits - 1)
+	time.Sleep(3 * time.Second)
+	partition := cluster.LogPartition("g", logPartitions)
+	news := r.reader.News(r.t.Context(), map[int32]int64{partition: r.written})
+	<-next
+	return news.Covers(partition)
+}
+
+func TestCommitsThatComeTogetherDoNotPassForAClockThatIsAhead(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.start(Options{})
+		for i := range 20 {
+			if r.cycle(6); i == 5 {
+				r.reader.mu.Lock()
+				r.reader.skew = skew{} // as ten minutes later
+				r.reader.mu.Unlock()
+			}
+		}
+		if c := r.reader.Coverage(time.Now()); c.Skew > 100*time.Millisecond {
+			t.Errorf("skew %s", c.Skew)
+		}
+	})
+}
+
+func TestASnapshotWaitsForMoreCommitsThanOneFetchHolds(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.start(Options{})
+		for range 5 {
+			r.cycle(6)
+		}
+		if !r.cycle(60) {
+			t.Error("the news is not whole")
+		}
+	})
 }

@@ -109,7 +109,12 @@ func (r *Reader) News(ctx context.Context, ends map[int32]int64) cluster.News {
 func (r *Reader) catchUp(ctx context.Context, ends map[int32]int64) {
 	ctx, cancel := context.WithTimeout(ctx, newsPatience)
 	defer cancel()
-	behind := func(p *partition) bool { return p.followed() && p.recent.next < ends[p.number] }
+	// What has gathered may take more than one fetch, and between those a partition is not at its end.
+	awaited := make(map[*partition]bool)
+	behind := func(p *partition) bool {
+		awaited[p] = awaited[p] || p.followed()
+		return awaited[p] && p.recent.next < max(ends[p.number], p.end)
+	}
 	for ctx.Err() == nil {
 		r.mu.Lock()
 		waits, fetched := false, r.fetched

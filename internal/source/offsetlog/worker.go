@@ -89,7 +89,7 @@ func (r *Reader) step(ctx context.Context, broker int32, led []*partition, fetch
 	case behind:
 		return 0, err
 	case busy && wait == longPoll && err == nil && placeErr == nil:
-		return busyPause, nil
+		return fetches.pause(), nil
 	}
 	pause, oldErr := r.readOld(ctx, broker, led)
 	return pause, cmp.Or(err, placeErr, oldErr)
