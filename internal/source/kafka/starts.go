@@ -67,18 +67,20 @@ func (r *round) readStarts(ctx context.Context) {
 	})
 }
 
-// noteBehind finds the partitions on which some group has yet to commit what the last sample showed.
+// noteBehind finds the partitions on which some group has yet to commit what the last sample showed, or a burst since.
 func (r *round) noteBehind() {
+	const burst = 1000 // offsets: more than a client's usual poll
 	behind := make(map[cluster.TopicPartition]bool, len(r.starts.behind))
 	earlier := cmp.Or(r.last, r.Snapshot)
-	var t *cluster.Topic
+	var t, now *cluster.Topic
 	for i := range r.Groups {
 		for n := range r.Groups[i].Offsets {
 			o := &r.Groups[i].Offsets[n]
 			if t == nil || t.Name != o.Topic {
-				t = earlier.Topic(o.Topic)
+				t, now = earlier.Topic(o.Topic), r.Topic(o.Topic)
 			}
-			if p := t.Partition(o.Partition); p == nil || p.End < 0 || o.At < p.End {
+			was, p := t.Partition(o.Partition), now.Partition(o.Partition)
+			if was == nil || was.End < 0 || o.At < was.End || p != nil && p.End-o.At >= burst {
 				behind[o.TopicPartition] = true
 			}
 		}

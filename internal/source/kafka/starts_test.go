@@ -52,5 +52,11 @@ func TestAStartIsReadAtOnceOnlyWhereAGroupIsBehind(t *testing.T) {
 		c.Must(c.DeleteRecords("t", caughtUp, 70))
 		c.Must(c.MoveTopicPartition("t", caughtUp, (c.LeaderFor("t", caughtUp)+1)%3))
 		want(startsAfter(5*time.Second), [3]int64{50, 70, 50})
+
+		// A burst counts at once.
+		c.Produce("t", caughtUp, 1000)
+		c.Must(c.DeleteRecords("t", caughtUp, 500))
+		want(startsAfter(5*time.Second), [3]int64{50, 70, 50})
+		want(startsAfter(time.Second), [3]int64{50, 500, 50})
 	})
 }
