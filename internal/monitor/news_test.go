@@ -133,6 +133,16 @@ func TestRecordsDeletedUnderAnIdleGroupShowAtOnce(t *testing.T) {
 	})
 }
 
+func TestAGroupThatHadKeptUpShowsALossAtOnce(t *testing.T) {
+	inSceneWithLog(t, func(s *scene) {
+		s.commitAndLog("g", 1000)
+		s.after(time.Minute + 11*time.Second)
+		s.Produce("t", 0, 100)
+		s.Must(s.DeleteRecords("t", 0, 1050))
+		equal(t, "lost", s.group(s.next(), "g").Lag.Lost, 50)
+	})
+}
+
 func TestAPurgeAfterACommitIsNoLoss(t *testing.T) {
 	inSceneWithLog(t, func(s *scene) {
 		s.commitAndLog("g", 100)

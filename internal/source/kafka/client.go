@@ -52,7 +52,6 @@ type Client struct {
 	rights       rightsFacts
 	expected     []string       // groups to look for in the first snapshot
 	sizes        map[string]int // by group, while they do not all fit
-	starts       startFacts
 	disks        diskFacts
 	configs      configFacts
 	controller   controllerFacts
@@ -249,7 +248,6 @@ func (c *Client) Sample(ctx context.Context) (*cluster.Snapshot, error) {
 	r.readStarts(ctx)
 	carried := r.readGroups(ctx)
 	r.readEnds(ctx)
-	r.noteBehind()
 	r.readTransactions(ctx)
 	r.Time = time.Now()
 	r.readShareFacts(ctx)

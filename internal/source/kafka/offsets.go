@@ -70,6 +70,35 @@ func (r *round) list(ctx context.Context, broker int32, l listing) error {
 	return nil
 }
 
+// readStarts asks for every start in every sample. Even a group that has kept up can lose records
+// in a burst, and it erases the evidence with its next commit.
+func (r *round) readStarts(ctx context.Context) {
+	if !r.budget.allows(starts) {
+		r.carryOver(func(p, was *cluster.Partition) { p.Start = was.Start })
+		return
+	}
+	r.each(ctx, func(ctx context.Context, broker int32) error {
+		return r.list(ctx, broker, listing{
+			when: func(*cluster.Topic, int32) (int64, bool) { return earliest, true },
+			take: func(t *cluster.Topic, a *kmsg.ListOffsetsResponseTopicPartition, _ time.Time) {
+				t.Partitions[a.Partition].Start = a.Offset
+			},
+		})
+	})
+}
+
+// carryOver pairs each partition with what the last sample said of it.
+func (r *round) carryOver(carry func(p, was *cluster.Partition)) {
+	for i := 0; r.last != nil && i < len(r.Topics); i++ {
+		t := &r.Topics[i]
+		if before := r.last.Topic(t.Name); before != nil && before.ID == t.ID {
+			for n := range min(len(t.Partitions), len(before.Partitions)) {
+				carry(&t.Partitions[n], &before.Partitions[n])
+			}
+		}
+	}
+}
+
 func (r *round) readEnds(ctx context.Context) {
 	r.each(ctx, func(ctx context.Context, broker int32) error {
 		return r.list(ctx, broker, listing{
